@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(baleen VERSION 0.1.0 LANGUAGES CXX)
+
+option(BALEEN_BUILD_TOOL "Build the command-line tool (needs Arrow)" ${PROJECT_IS_TOP_LEVEL})
+option(BALEEN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(xsimd REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+add_library(baleen-headers INTERFACE)
+add_library(baleen::baleen ALIAS baleen-headers)
+target_include_directories(baleen-headers INTERFACE include kernels)
+target_compile_features(baleen-headers INTERFACE cxx_std_20)
+target_link_libraries(baleen-headers INTERFACE xsimd nlohmann_json::nlohmann_json Threads::Threads)
+
+if(BALEEN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace baleen {
+
+/// What the library throws for bad input. The text names the cause.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Joins its arguments as text, the same way under every locale.
+template <class... Parts>
+std::string message(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  (text << ... << parts);
+  return text.str();
+}
+
+template <class... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  throw Error(message(parts...));
+}
+
+/// Throws an Error made of `parts` unless `condition` holds.
+template <class... Parts>
+void require(bool condition, const Parts&... parts) {
+  if (!condition) fail(parts...);
+}
+
+/// Lists `items` for a message: "a, b, c".
+template <class Range>
+std::string listed(const Range& items) {
+  std::string text;
+  for (const auto& item : items) text += message(text.empty() ? "" : ", ", item);
+  return text;
+}
+
+}  // namespace baleen
