@@ -16,16 +16,21 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(xsimd REQUIRED)
+# Debian's xsimd package file links a library that does not exist, so look for the headers.
+find_path(BALEEN_XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 add_library(baleen-headers INTERFACE)
 add_library(baleen::baleen ALIAS baleen-headers)
 target_include_directories(baleen-headers INTERFACE include kernels)
+target_include_directories(baleen-headers SYSTEM INTERFACE ${BALEEN_XSIMD_INCLUDE_DIR})
 target_compile_features(baleen-headers INTERFACE cxx_std_20)
-target_link_libraries(baleen-headers INTERFACE xsimd nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(baleen-headers INTERFACE nlohmann_json::nlohmann_json Threads::Threads)
+
+add_subdirectory(kernels/compiled)
 
 if(BALEEN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

@@ -1,0 +1,68 @@
+#pragma once
+
+// The networks and synthetic data of the train_step benchmarks. peers/ holds the same in JAX and
+// PyTorch.
+
+#include <cmath>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "baleen/nn/embedding.hpp"
+#include "baleen/nn/layers.hpp"
+#include "baleen/nn/losses.hpp"
+
+namespace baleen::bench {
+
+/// 24 fields: eight each of 10, 200 and 2,000 levels.
+inline std::vector<int> field_levels() {
+  std::vector<int> levels;
+  for (const int count : {10, 200, 2000}) levels.insert(levels.end(), 8, count);
+  return levels;
+}
+
+/// Skewed ids, normal numbers, and 12% payers with log-normal spend.
+inline Dataset synthetic_users(std::size_t rows, const std::vector<int>& levels, int dense_width) {
+  Random random(1);
+  std::vector<std::int32_t> ids;
+  std::vector<float> dense(rows * dense_width);
+  std::vector<float> ltv(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const int count : levels) {
+      ids.push_back(static_cast<std::int32_t>(std::pow(random.uniform(), 3) * count));
+    }
+    if (random.uniform() < 0.12) ltv[row] = static_cast<float>(std::exp(1 + 1.5 * random.normal()));
+  }
+  for (float& value : dense) value = static_cast<float>(random.normal());
+  Dataset data;
+  data.add_ids("fields", std::move(ids), static_cast<int>(levels.size()));
+  data.add_numbers("dense", std::move(dense), dense_width);
+  data.add_numbers("ltv", std::move(ltv));
+  return data;
+}
+
+/// ExpLTV at the paper's sizes: a DeepFM encoder and six heads of 8, the last with two outputs.
+inline Tensor small_loss(const Batch& batch) {
+  const Tensor fields = FieldEmbeddings(field_levels(), 8)(batch["fields"]);
+  const Tensor deep = relu(Linear(232, 32)(concat({flatten(fields), batch["dense"]})));
+  const Tensor hidden = relu(Linear(40, 48)(concat({deep, factorization_machine(fields)})));
+  const Tensor heads = reshape(concat({hidden, slice(hidden, 40, 48)}), {kBatch, 7, 8});
+  const Tensor out = sum(heads * normal_parameter({7, 8}, 0.05), -1) + filled_parameter({7}, 0);
+
+  const Tensor gate = softmax(slice(out, 5, 7));
+  const Tensor mu = sum(gate * slice(out, 1, 3), -1, true);
+  const Tensor sigma = sum(gate * softplus(slice(out, 3, 5)), -1, true) + 1e-3;
+  const Tensor y = batch["ltv"];
+  const Tensor detection = math::joint_kl(column(out, 0), column(out, 5) - column(out, 6),
+                                          math::whale_target<Tensor>(y, 50));
+  return mean(detection + 15 * math::ziln(column(out, 0), mu, sigma, y));
+}
+
+/// A ZILN perceptron, 492-256-128-64-3.
+inline Tensor wide_loss(const Batch& batch) {
+  const Tensor fields = FieldEmbeddings(field_levels(), 16)(batch["fields"]);
+  const Mlp tower({492, 256, 128, 64, 3});
+  return ziln_loss(tower(concat({flatten(fields), batch["dense"]})), batch["ltv"]);
+}
+
+}  // namespace baleen::bench

@@ -1,0 +1,78 @@
+#pragma once
+
+// Each loss is a mean over the batch. For weighted rows, call the formula in baleen::math on
+// tensors and take the mean yourself.
+
+#include <string_view>
+
+#include "baleen/math/losses.hpp"
+#include "baleen/tensor/operators.hpp"
+
+namespace baleen {
+namespace detail {
+
+/// A target that merely broadcasts is nearly always a mistake.
+inline Tensor shaped_like(const Tensor& target, const Tensor& prediction, std::string_view loss) {
+  require(target.shape().batched() == prediction.shape().batched() &&
+              target.shape().size() == prediction.shape().size(),
+          loss, ": the prediction is ", prediction.shape(), " but the target is ", target.shape());
+  return reshape(target, prediction.shape());
+}
+
+}  // namespace detail
+
+inline Tensor squared_error(const Tensor& prediction, const Tensor& target) {
+  return mean(
+      math::squared_error(prediction, detail::shaped_like(target, prediction, "squared_error")));
+}
+
+/// Targets are probabilities, often 0 or 1.
+inline Tensor binary_cross_entropy(const Tensor& logits, const Tensor& target) {
+  return mean(math::binary_cross_entropy(
+      logits, detail::shaped_like(target, logits, "binary_cross_entropy")));
+}
+
+/// The last axis holds the classes; each target is a distribution over them.
+inline Tensor cross_entropy(const Tensor& logits, const Tensor& target) {
+  return -mean(sum(detail::shaped_like(target, logits, "cross_entropy") * log_softmax(logits), -1));
+}
+
+/// KL(target || softmax(logits)) over the last axis.
+inline Tensor kl_divergence(const Tensor& logits, const Tensor& target) {
+  return mean(
+      sum(math::kl_term(log_softmax(logits), detail::shaped_like(target, logits, "kl_divergence")),
+          -1));
+}
+
+/// Three raw outputs, read as a zero-inflated log-normal.
+struct ZilnOutputs {
+  /// Store prices make many payers pay exactly the same. Below this floor the fit would gain
+  /// without limit on them, and one payer at another price would cost millions.
+  static constexpr double kSmallestSigma = 0.05;
+
+  explicit ZilnOutputs(const Tensor& outputs) {
+    require(outputs.shape().rank() > 0 && outputs.shape()[-1] == 3,
+            "ziln: expected three outputs on the last axis, not ", outputs.shape());
+    logit = column(outputs, 0);
+    mu = column(outputs, 1);
+    sigma = max(softplus(column(outputs, 2)), kSmallestSigma);
+  }
+
+  Tensor logit;
+  Tensor mu;
+  Tensor sigma;
+};
+
+inline Tensor ziln_loss(const Tensor& outputs, const Tensor& y) {
+  const auto [logit, mu, sigma] = ZilnOutputs(outputs);
+  return mean(math::ziln(logit, mu, sigma, detail::shaped_like(y, logit, "ziln_loss")));
+}
+
+/// The expected value, with a payer's mean held to `largest`, such as the largest training label.
+inline Tensor ziln_mean(const Tensor& outputs, double largest) {
+  require(largest > 0, "ziln_mean: the bound must be positive, not ", largest);
+  const auto [logit, mu, sigma] = ZilnOutputs(outputs);
+  return math::ziln_mean<Tensor>(sigmoid(logit), mu, sigma, largest);
+}
+
+}  // namespace baleen

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "baleen/math/noise.hpp"
+#include "baleen/nn/optimizer.hpp"
+#include "baleen/tensor/autograd.hpp"
+#include "baleen/tensor/executor.hpp"
+#include "baleen/tensor/fold_embeddings.hpp"
+
+namespace baleen {
+
+/// One training step: forward, backward and update, with no allocation.
+class Trainer {
+ public:
+  Trainer(const Tensor& loss, int batch_size, const Optimizer& optimizer, ThreadPool& pool,
+          std::uint64_t seed = 0)
+      : optimizer_(optimizer),
+        pool_(pool),
+        noise_key_(math::mix(static_cast<std::uint32_t>(seed), seed >> 32U)),
+        parameters_(parameters_of({loss})),
+        executor_(gradients_then_loss(loss, batch_size), batch_size, pool,
+                  {.training = true, .sparse_outputs = true}) {
+    optimizer.check();
+    divide_parameters(loss);
+    for (int pause = 0; pause < kKnownLags; ++pause) {
+      lags_.push_back(math::lag_of(optimizer.rule(1, 1), pause));
+    }
+  }
+
+  /// Learns from `rows` of `data` and returns their loss before the update. If that loss is not
+  /// finite, it throws and leaves the weights as they were.
+  float step(const Dataset& data, std::span<const Row> rows, double rate_factor = 1) {
+    require(!rows.empty(), "a training step needs at least one row");
+    executor_.run(data, rows, math::mix(noise_key_, steps_));
+    float loss = 0;
+    executor_.copy_output(plan::count_of(parameters_), &loss);
+    require(std::isfinite(loss), "the loss is ", loss, " at step ", steps_ + 1,
+            ": lower the learning rate, or check the loss for a logarithm or division of zero");
+    math::UpdateRule rule = optimizer_.rule(++steps_, rate_factor);
+    if (optimizer_.clip_norm > 0) {
+      rule.gradient_scale =
+          static_cast<float>(std::min(1.0, optimizer_.clip_norm / gradient_norm()));
+    }
+    pool_.run(plan::count_of(parts_),
+              [&](int part, int /*thread*/) { update(parts_[part], rule); });
+    return loss;
+  }
+
+  const Tensors& parameters() const { return parameters_; }
+
+ private:
+  static constexpr int kKnownLags = 4096;
+  static constexpr int kWeightsPerPart = 4096;
+
+  /// What one task updates: a stretch of a dense parameter, or a whole embedding table.
+  struct Part {
+    int parameter = 0;
+    int first = 0;
+    int count = 0;
+    std::size_t moments = 0;
+    /// For a table, when each row last moved.
+    std::vector<std::uint32_t> last_step{};
+  };
+
+  Tensors gradients_then_loss(const Tensor& loss, int batch_size) const {
+    require(batch_size > 0, "the batch size must be positive, not ", batch_size);
+    require(!parameters_.empty(), "the loss depends on no parameter");
+    const Tensor folded = fold_embeddings(loss, batch_size);
+    Tensors outputs = gradients(folded, parameters_);
+    outputs.push_back(folded);
+    return outputs;
+  }
+
+  void divide_parameters(const Tensor& loss) {
+    std::unordered_set<const Node*> tables;
+    for (const Tensor& x : graph::in_order({loss})) {
+      if (x.node()->kind != Kind::kGather) continue;
+      for (const Tensor& input : x.node()->inputs) tables.insert(input.node());
+    }
+    std::size_t moments = 0;
+    for (int index = 0; index < plan::count_of(parameters_); ++index) {
+      const Shape& shape = parameters_[index].shape();
+      const bool is_table = tables.contains(parameters_[index].node());
+      for (int first = 0; first < shape.size(); first += parts_.back().count) {
+        const int count = is_table ? shape.size() : std::min(kWeightsPerPart, shape.size() - first);
+        parts_.push_back({index, first, count, moments});
+        if (is_table) parts_.back().last_step.resize(shape[0]);
+        moments += plan::round_up(count, 16);
+      }
+    }
+    means_.resize(moments);
+    variances_.resize(moments);
+    squares_.resize(parts_.size());
+  }
+
+  cpu::RowGradients gradient_of(const Part& part) {
+    if (!part.last_step.empty()) {
+      return executor_.output_rows(part.parameter, parameters_[part.parameter].shape()[1]);
+    }
+    return {executor_.output_rows(part.parameter, 1).values + part.first, nullptr, part.count, 1};
+  }
+
+  double gradient_norm() {
+    pool_.run(plan::count_of(parts_), [&](int part, int /*thread*/) {
+      const cpu::RowGradients gradient = gradient_of(parts_[part]);
+      squares_[part] = kernels_.sum_of_squares(gradient.values, gradient.count * gradient.width);
+    });
+    return std::sqrt(std::accumulate(squares_.begin(), squares_.end(), 0.0));
+  }
+
+  void update(Part& part, math::UpdateRule rule) {
+    const cpu::FlushDenormals flush;
+    const Tensor& parameter = parameters_[part.parameter];
+    if (parameter.shape().rank() < 2) rule.decay = 0;
+    const cpu::Weights weights{parameter.mutable_values().data() + part.first,
+                               &means_[part.moments], &variances_[part.moments]};
+    const cpu::RowGradients gradient = gradient_of(part);
+    if (part.last_step.empty()) return kernels_.update(rule, weights, gradient.values, part.count);
+    kernels_.update_rows(rule, weights, gradient,
+                         {part.last_step.data(), steps_, lags_.data(), kKnownLags, math::lag_of});
+  }
+
+  const cpu::KernelTable& kernels_ = cpu::kernels();
+  Optimizer optimizer_;
+  ThreadPool& pool_;
+  std::uint32_t noise_key_;
+  std::uint32_t steps_ = 0;
+  Tensors parameters_;
+  Executor executor_;
+  std::vector<Part> parts_;
+  Floats means_;
+  Floats variances_;
+  std::vector<double> squares_;
+  std::vector<math::Lag> lags_;
+};
+
+}  // namespace baleen

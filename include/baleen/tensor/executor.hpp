@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <variant>
+
+#include "baleen/core/thread_pool.hpp"
+#include "baleen/cpu/flush_denormals.hpp"
+#include "baleen/cpu/kernels.hpp"
+#include "baleen/tensor/plan/planner.hpp"
+#include "baleen/tensor/run/tasks.hpp"
+
+namespace baleen {
+
+/// Plans a graph once, then computes its outputs batch after batch without allocating. The results
+/// do not depend on the number of threads.
+class Executor {
+ public:
+  Executor(const Tensors& outputs, int max_rows, ThreadPool& pool, plan::Options options = {},
+           const cpu::KernelTable& kernels = cpu::kernels())
+      : kernels_(kernels),
+        pool_(pool),
+        max_rows_(max_rows),
+        plan_(plan::make_plan(outputs, fitted(options, kernels))),
+        memory_(plan_, kernels.tile_rows, max_rows, pool.threads()) {}
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+
+  /// Computes the outputs for `rows` of `data`. `noise_key` chooses what dropout drops.
+  void run(const Dataset& data, std::span<const Row> rows, std::uint32_t noise_key = 0) {
+    require(std::cmp_less_equal(rows.size(), max_rows_), "a batch of ", rows.size(),
+            " rows is larger than the ", max_rows_, " that were planned for");
+    Row last = 0;
+    for (const Row row : rows) last = std::max(last, row);
+    require(rows.empty() || last < data.rows(), "row ", last, " is outside a data set of ",
+            data.rows(), " rows");
+    memory_.bind(data);
+    rows_ = plan::count_of(rows);
+    *memory_.write(plan_.row_count) = static_cast<float>(rows_);
+    bool ids_loaded = false;
+    for (const plan::Phase& phase : plan_.phases) {
+      if (phase.tile_program.empty()) {
+        run_tasks(phase);
+      } else {
+        run_tiles(phase, rows, std::exchange(ids_loaded, true), noise_key);
+      }
+    }
+  }
+
+  /// Copies an output of the last run to `to`: row after row if it is batched.
+  void copy_output(int index, float* to) {
+    const plan::Output& output = plan_.outputs[index];
+    const int width = output.shape.size();
+    if (!output.shape.batched()) {
+      std::copy_n(memory_.read(output.address), width, to);
+      return;
+    }
+    for (int tile = 0, first = 0; first < rows_; ++tile, first += kernels_.tile_rows) {
+      const float* row = memory_.stash(tile) + output.rows.place;
+      for (int left = std::min(kernels_.tile_rows, rows_ - first); left > 0; --left) {
+        for (int i = 0; i < width; ++i) *to++ = row[i];
+        row += output.rows.stride;
+      }
+    }
+  }
+
+  /// An unbatched output of the last run, in place, as rows of `width` floats. If the plan allows
+  /// sparse outputs, these may be only the touched rows of a table.
+  cpu::RowGradients output_rows(int index, int width) {
+    const plan::Output& output = plan_.outputs[index];
+    const run::SparseRows& sparse = memory_.sparse(index);
+    if (!sparse.slots.empty())
+      return {sparse.values.data(), sparse.rows.data(), sparse.count, width};
+    return {memory_.read(output.address), nullptr, output.shape.size() / width, width};
+  }
+
+  const plan::Plan& plan() const { return plan_; }
+
+ private:
+  static plan::Options fitted(plan::Options options, const cpu::KernelTable& kernels) {
+    options.tile_rows = kernels.tile_rows;
+    options.lanes = kernels.lanes;
+    return options;
+  }
+
+  void run_tiles(const plan::Phase& phase, std::span<const Row> rows, bool ids_loaded,
+                 std::uint32_t noise_key) {
+    const std::int64_t tiles = plan::blocks_of(rows_, kernels_.tile_rows);
+    const int shards = run::shards_for(static_cast<int>(tiles));
+    pool_.run(shards, [&](int shard, int thread) {
+      const cpu::FlushDenormals flush;
+      std::fill_n(memory_.shard(shard), phase.shard_size, 0.0F);
+      const auto end = static_cast<int>(tiles * (shard + 1) / shards);
+      for (auto index = static_cast<int>(tiles * shard / shards); index < end; ++index) {
+        const int first = index * kernels_.tile_rows;
+        const run::Tile tile{index, std::min(kernels_.tile_rows, rows_ - first),
+                             memory_.scratch(thread), memory_.shard(shard), noise_key};
+        if (!ids_loaded) memory_.load_ids(index, rows.subspan(first, tile.rows));
+        for (const plan::Step& step : phase.tile_program)
+          run::run_step(kernels_, memory_, step, tile);
+      }
+    });
+  }
+
+  void run_tasks(const plan::Phase& phase) {
+    const auto run_task = [&](int task, int thread) {
+      const cpu::FlushDenormals flush;
+      std::visit(run::TaskRunner{kernels_, memory_, rows_, thread}, phase.tasks[task]);
+    };
+    if (phase.parallel) return pool_.run(plan::count_of(phase.tasks), run_task);
+    for (int task = 0; task < plan::count_of(phase.tasks); ++task) run_task(task, 0);
+  }
+
+  const cpu::KernelTable& kernels_;
+  ThreadPool& pool_;
+  int max_rows_;
+  int rows_ = 0;
+  plan::Plan plan_;
+  run::Memory memory_;
+};
+
+}  // namespace baleen

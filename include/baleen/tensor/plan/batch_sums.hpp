@@ -1,0 +1,174 @@
+#pragma once
+
+// Plans what leaves a tile: sums over the batch, weight gradients, scatters and batched outputs.
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "baleen/tensor/plan/scratch.hpp"
+#include "baleen/tensor/plan/tile_program.hpp"
+
+namespace baleen::plan {
+
+/// The batch sums of one stage: steps for its tile program, and the tasks that follow it.
+class BatchSums {
+ public:
+  BatchSums(const Columns& columns, const Options& options, TileProgram& program, Plan& plan)
+      : columns_(columns), options_(options), program_(program), plan_(plan) {}
+
+  /// Plans a node that sums over the batch, and says where its result will be.
+  Address add(const Node& node, int sparse_output) {
+    if (node.kind == Kind::kScatter) return scatter(node, sparse_output);
+    if (node.kind == Kind::kBatchSum) return total(node);
+    const int size = node.shape.size();
+    const bool fits_shard =
+        size <= options_.largest_shard_product && shard_size_ + size <= options_.largest_shard;
+    return fits_shard ? outer_in_shard(node) : outer_from_stash(node);
+  }
+
+  StashedRows store(const Columns::List& row) {
+    const int stride = round_up(count_of(row), 4);
+    return store(row, stride);
+  }
+
+  int shard_size() const { return shard_size_; }
+
+  std::vector<Task> finish() {
+    constexpr int kSumsPerTask = 2048;
+    for (int first = 0; first < shard_size_; first += kSumsPerTask) {
+      tasks_.emplace_back(
+          ShardSumTask{sums_ + first, first, std::min(kSumsPerTask, shard_size_ - first)});
+    }
+    return std::move(tasks_);
+  }
+
+ private:
+  using List = Columns::List;
+
+  Address reserve_sums(int count) {
+    if (shard_size_ == 0) sums_ = plan_.add_buffer(0);
+    const Address first = sums_ + shard_size_;
+    shard_size_ += round_up(count, options_.lanes);
+    plan_.buffers[sums_.buffer].size = shard_size_;
+    return first;
+  }
+
+  Address total(const Node& node) {
+    const Address result = reserve_sums(node.shape.size());
+    Step step{.kind = StepKind::kTotal, .reads = columns_.of(node.inputs[0])};
+    for (int i = 0; i < node.shape.size(); ++i) step.read_places.push_back(result.offset + i);
+    program_.append(std::move(step));
+    return result;
+  }
+
+  /// Columns first ... first + count - 1 of each part of a row whose parts are `width` long.
+  List part_of(const Tensor& x, int part, int first, int count) const {
+    const auto begin = columns_.of(x).begin() + part * x.shape()[-1] + first;
+    return {begin, begin + count};
+  }
+
+  /// A kOuter step for rows top ... top + height - 1 of the result, which `first` locates.
+  Step outer_step(const Node& node, int part, int top, int height, int first, int width) const {
+    Step step{.kind = StepKind::kOuter, .stride = round_up(width, options_.lanes), .width = width};
+    const List left = part_of(node.inputs[0], part, top, height);
+    for (int k = 0; k < height; ++k) {
+      if (left[k] == Columns::kZero) continue;
+      step.reads.push_back(left[k]);
+      step.read_places.push_back(first + k * node.shape[1]);
+    }
+    return step;
+  }
+
+  static int parts_of(const Node& outer) { return outer.inputs[0].shape().size() / outer.shape[0]; }
+
+  Address outer_in_shard(const Node& node) {
+    const Address result = reserve_sums(node.shape.size());
+    for (int part = 0; part < parts_of(node); ++part) {
+      for (int left = 0; left < node.shape[1]; left += options_.tile_rows) {
+        const int width = std::min(options_.tile_rows, node.shape[1] - left);
+        Step step = outer_step(node, part, 0, node.shape[0], result.offset + left, width);
+        program_.append(
+            rows_step(StepKind::kPack, part_of(node.inputs[1], part, left, width), step.stride));
+        program_.append(std::move(step));
+      }
+    }
+    return result;
+  }
+
+  Address outer_from_stash(const Node& node) {
+    constexpr int kBlockHeight = 96;
+    const Address result = plan_.add_buffer(node.shape.size());
+    const int stride = node.shape[1];
+    spill(columns_.of(node.inputs[0]));
+    for (int top = 0; top < node.shape[0]; top += kBlockHeight) {
+      for (int left = 0; left < stride; left += options_.tile_rows) {
+        OuterTask task{.result = result + top * stride + left,
+                       .height = std::min(kBlockHeight, node.shape[0] - top),
+                       .width = std::min(options_.tile_rows, stride - left),
+                       .stride = stride};
+        for (int part = 0; part < parts_of(node); ++part) {
+          Step step = outer_step(node, part, top, task.height, 0, task.width);
+          step.place = store(part_of(node.inputs[1], part, left, task.width), step.stride).place;
+          for (int& read : step.reads) read = spilled_.at(read);
+          task.steps.push_back(std::move(step));
+        }
+        tasks_.emplace_back(std::move(task));
+      }
+    }
+    return result;
+  }
+
+  Address scatter(const Node& node, int sparse_output) {
+    ScatterTask task{
+        .sparse_output = sparse_output, .height = node.shape[0], .width = node.shape[1]};
+    if (sparse_output < 0) task.result = plan_.add_buffer(node.shape.size());
+    for (std::size_t at = 0; at < node.inputs.size(); at += 2) {
+      const List& ids = columns_.of(node.inputs[at + 1]);
+      for (int part = 0; part < count_of(ids); ++part) {
+        task.parts.push_back(
+            {store(part_of(node.inputs[at], part, 0, task.width)), columns_[ids[part]].index});
+      }
+    }
+    tasks_.emplace_back(task);
+    return task.result;
+  }
+
+  static Step rows_step(StepKind kind, List row, int stride) {
+    row.resize(stride, Columns::kZero);
+    return {.kind = kind, .reads = std::move(row), .stride = stride};
+  }
+
+  StashedRows store(const List& row, int stride) {
+    Step step = rows_step(StepKind::kStore, row, stride);
+    const auto [known, is_new] = stored_.try_emplace(step.reads);
+    if (is_new) {
+      known->second = step.place = reserve_stash(plan_, stride * options_.tile_rows);
+      program_.append(std::move(step));
+    }
+    return {known->second, stride};
+  }
+
+  void spill(const List& row) {
+    Step step{.kind = StepKind::kSpill};
+    for (const int column : row) {
+      if (column == Columns::kZero || spilled_.contains(column)) continue;
+      step.reads.push_back(column);
+      step.read_places.push_back(spilled_[column] = reserve_stash(plan_, options_.tile_rows));
+    }
+    program_.append(std::move(step));
+  }
+
+  const Columns& columns_;
+  const Options& options_;
+  TileProgram& program_;
+  Plan& plan_;
+  std::vector<Task> tasks_;
+  Address sums_;
+  int shard_size_ = 0;
+  std::map<List, int> stored_;
+  std::map<int, int> spilled_;
+};
+
+}  // namespace baleen::plan

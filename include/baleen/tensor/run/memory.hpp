@@ -1,0 +1,159 @@
+#pragma once
+
+// Everything that a plan reads and writes while it runs, allocated once.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "baleen/core/aligned.hpp"
+#include "baleen/core/dataset.hpp"
+#include "baleen/tensor/plan/plan.hpp"
+
+namespace baleen::run {
+
+/// The touched rows of a scatter's table, in the order in which the batch first named them.
+struct alignas(64) SparseRows {
+  static constexpr std::uint32_t kUntouched = ~std::uint32_t{0};
+
+  /// For each row of the table, its place among the touched ones.
+  std::vector<std::uint32_t> slots;
+  std::vector<std::uint32_t> rows;
+  Floats values;
+  int count = 0;
+
+  /// Writes the slot of each id to `found`. Whether an id is new cannot be predicted, so this
+  /// does not branch on it.
+  const std::uint32_t* find_slots(const std::uint32_t* ids, int length, std::uint32_t* found) {
+    std::uint32_t next = count;
+    for (int i = 0; i < length; ++i) {
+      const std::uint32_t slot = std::min(slots[ids[i]], next);
+      found[i] = slots[ids[i]] = slot;
+      rows[next] = ids[i];
+      next += slot == next ? 1 : 0;
+    }
+    count = static_cast<int>(next);
+    return found;
+  }
+
+  void forget_slots() {
+    for (const std::uint32_t row : std::span(rows).first(count)) slots[row] = kUntouched;
+  }
+};
+
+/// Batches are cut into more shards than most machines have cores, but by their size alone.
+constexpr int shards_for(int tiles) { return std::min(tiles, std::clamp(tiles / 4, 8, 64)); }
+
+class Memory {
+ public:
+  Memory(const plan::Plan& plan, int tile_rows, int max_rows, int threads)
+      : plan_(plan),
+        tile_rows_(tile_rows),
+        arena_(plan.arena_size),
+        scratch_(threads, Floats(plan.scratch_size)),
+        id_fields_(plan.id_fields.size()),
+        sparse_(plan.outputs.size()) {
+    const int tiles = plan::blocks_of(max_rows, tile_rows);
+    stash_.resize(std::size_t{1} * tiles * plan.stash_size);
+    ids_.resize(std::size_t{1} * tiles * plan.id_columns * tile_rows);
+    for (const plan::Buffer& buffer : plan.buffers) {
+      buffers_.push_back(buffer.owner.defined() ? buffer.owner.node()->values.data()
+                                                : arena_.data() + buffer.arena_offset);
+    }
+    for (Floats& scratch : scratch_) {
+      for (const auto [place, value] : plan.constants) {
+        std::fill_n(scratch.data() + place, tile_rows, value);
+      }
+    }
+    for (const plan::Phase& phase : plan.phases) {
+      shard_size_ = std::max<std::size_t>(shard_size_, phase.shard_size);
+      for (const plan::Task& task : phase.tasks) {
+        const auto* scatter = std::get_if<plan::ScatterTask>(&task);
+        if (scatter != nullptr && scatter->sparse_output >= 0) reserve_sparse(*scatter, max_rows);
+      }
+    }
+    shards_.resize(shards_for(tiles) * shard_size_);
+  }
+
+  /// Points the inputs at `data`, after checking that it fits the graph.
+  void bind(const Dataset& data) {
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      const Tensor& owner = plan_.buffers[i].owner;
+      if (!owner.defined() || owner.node()->kind != Kind::kInput) continue;
+      buffers_[i] = matching_field(data, *owner.node()).numbers.data();
+    }
+    for (std::size_t i = 0; i < id_fields_.size(); ++i) {
+      const plan::IdField& wanted = plan_.id_fields[i];
+      const Dataset::Field& field = matching_field(data, *wanted.input.node());
+      for (int column = 0; column < field.width; ++column) {
+        require(field.largest_ids[column] < wanted.table_heights[column], "field '", field.name,
+                "' holds the id ", field.largest_ids[column], ", but its table has ",
+                wanted.table_heights[column], " rows");
+      }
+      id_fields_[i] = field.ids.data();
+    }
+  }
+
+  /// Fills a tile's id columns. A short tile repeats its last row, so every lane holds real values.
+  void load_ids(int tile, std::span<const Row> rows) {
+    std::uint32_t* own = ids(tile, plan::kRowIds);
+    std::fill(std::ranges::copy(rows, own).out, own + tile_rows_, rows.back());
+    for (std::size_t i = 0; i < id_fields_.size(); ++i) {
+      const std::size_t width = plan_.id_fields[i].table_heights.size();
+      const std::size_t stride = tile_rows_;
+      std::uint32_t* columns = ids(tile, plan_.id_fields[i].first_id_column);
+      for (std::size_t row = 0; row < stride; ++row) {
+        const std::int32_t* source = id_fields_[i] + own[row] * width;
+        for (std::size_t c = 0; c < width; ++c) columns[c * stride + row] = source[c];
+      }
+    }
+  }
+
+  const float* read(plan::Address at) const { return buffers_[at.buffer] + at.offset; }
+  float* write(plan::Address at) {
+    return arena_.data() + plan_.buffers[at.buffer].arena_offset + at.offset;
+  }
+
+  float* scratch(int thread) { return scratch_[thread].data(); }
+  float* stash(std::size_t tile) { return stash_.data() + tile * plan_.stash_size; }
+  float* shard(int index) { return shards_.data() + index * shard_size_; }
+  SparseRows& sparse(int output) { return sparse_[output]; }
+  std::uint32_t* ids(std::size_t tile, int column) {
+    return ids_.data() + (tile * plan_.id_columns + column) * tile_rows_;
+  }
+
+ private:
+  static const Dataset::Field& matching_field(const Dataset& data, const Node& input) {
+    const Dataset::Field& field = data.field(input.name);
+    require(field.width == input.shape.size() && field.holds_ids() == input.holds_ids, "field '",
+            field.name, "' has ", field.width, field.holds_ids() ? " ids" : " numbers",
+            " in a row, but the network reads ", input.shape.size(),
+            input.holds_ids ? " ids" : " numbers");
+    return field;
+  }
+
+  void reserve_sparse(const plan::ScatterTask& task, int max_rows) {
+    const std::size_t most = std::min<std::size_t>(task.height, task.parts.size() * max_rows);
+    SparseRows& sparse = sparse_[task.sparse_output];
+    sparse.slots.assign(task.height, SparseRows::kUntouched);
+    sparse.rows.resize(most + 1);
+    sparse.values.resize(most * task.width);
+  }
+
+  const plan::Plan& plan_;
+  int tile_rows_;
+  std::size_t shard_size_ = 0;
+  Floats arena_;
+  Floats stash_;
+  Floats shards_;
+  std::vector<Floats> scratch_;
+  std::vector<const float*> buffers_;
+  std::vector<const std::int32_t*> id_fields_;
+  std::vector<std::uint32_t, AlignedAllocator<std::uint32_t>> ids_;
+  std::vector<SparseRows> sparse_;
+};
+
+}  // namespace baleen::run

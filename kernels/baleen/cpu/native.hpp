@@ -1,0 +1,43 @@
+#pragma once
+
+// The kernel table for the instruction set that this file is compiled for.
+
+#include "baleen/cpu/elementwise.hpp"
+#include "baleen/cpu/gemm.hpp"
+#include "baleen/cpu/optimizer.hpp"
+#include "baleen/cpu/rows.hpp"
+
+#define BALEEN_QUOTE(text) #text
+#define BALEEN_NAME_OF(macro) BALEEN_QUOTE(macro)
+
+namespace baleen::cpu {
+inline namespace BALEEN_ISA {
+
+template <class... Each>
+constexpr KernelTable make_table(math::PrimitiveList<Each...> /*primitives*/) {
+  return {.instruction_set = BALEEN_NAME_OF(BALEEN_ISA),
+          .lanes = kLanes,
+          .tile_rows = kTileRows,
+          .map = {map<Each>...},
+          .sum = sum,
+          .splat = splat,
+          .noise = noise,
+          .copy = copy,
+          .total = total,
+          .gather = gather,
+          .sum_rows = sum_rows,
+          .store_rows = store_rows,
+          .scatter = scatter,
+          .matmul = matmul,
+          .outer = outer,
+          .product = product,
+          .add = add,
+          .sum_of_squares = sum_of_squares,
+          .update = update,
+          .update_rows = update_rows};
+}
+
+inline constexpr KernelTable kNativeKernels = make_table(math::Primitives{});
+
+}  // namespace BALEEN_ISA
+}  // namespace baleen::cpu

@@ -1,0 +1,95 @@
+#pragma once
+
+// The register types for the instruction set that the compiler's flags allow.
+//
+// baleen::compiled builds the kernels once for each set. Whatever they instantiate must be unique
+// to that build, or the linker may hand AVX-512 code to an older processor. So kernels live in a
+// namespace named for the set, use no containers, and have every call inlined.
+
+// g++ 12 warns about its own AVX-512 intrinsics (GCC bug 105593).
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+#include <xsimd/xsimd.hpp>
+#pragma GCC diagnostic pop
+
+#include "baleen/cpu/kernel_table.hpp"
+
+#if defined(__AVX512F__)
+#define BALEEN_ISA avx512
+#elif defined(__AVX2__)
+#define BALEEN_ISA avx2
+#elif defined(__AVX__)
+#define BALEEN_ISA avx
+#elif defined(__SSE2__)
+#define BALEEN_ISA sse2
+#elif defined(__aarch64__)
+#define BALEEN_ISA neon
+#else
+#error "Baleen's kernels need x86-64 or 64-bit Arm"
+#endif
+
+#define BALEEN_KERNEL [[gnu::flatten]] inline
+#define BALEEN_UNROLL _Pragma("GCC unroll 16")
+
+namespace baleen::cpu {
+inline namespace BALEEN_ISA {
+
+using Vector = xsimd::batch<float>;
+inline constexpr int kLanes = Vector::size;
+
+#ifdef __aarch64__
+using Quad = Vector;
+inline constexpr int kRegisters = 32;
+#else
+using Quad = xsimd::batch<float, xsimd::sse2>;
+inline constexpr int kRegisters = kLanes == 16 ? 32 : 16;
+#endif
+
+/// A column is four registers: enough to hide the latency of a multiply-add or an exponential.
+inline constexpr int kColumnVectors = 4;
+inline constexpr int kTileRows = kColumnVectors * kLanes;
+
+/// One float with the interface of a register, for the ends of rows.
+template <class Number>
+Number load(const float* from) {
+  if constexpr (sizeof(Number) == sizeof(float)) {
+    return *from;
+  } else {
+    return Number::load_unaligned(from);
+  }
+}
+
+template <class Number>
+void store(const Number& value, float* to) {
+  if constexpr (sizeof(Number) == sizeof(float)) {
+    *to = value;
+  } else {
+    value.store_unaligned(to);
+  }
+}
+
+/// Covers `count` floats with calls body(Number{}, offset), using the widest numbers that fit.
+template <class Body>
+void sweep(int count, const Body& body) {
+  int at = 0;
+  for (; at + kLanes <= count; at += kLanes) body(Vector{}, at);
+#ifdef __AVX512F__
+  if (at + 8 <= count) {
+    body(xsimd::batch<float, xsimd::avx>{}, at);
+    at += 8;
+  }
+#endif
+  if (kLanes > 4 && at + 4 <= count) {
+    body(Quad{}, at);
+    at += 4;
+  }
+  for (; at < count; ++at) body(float{}, at);
+}
+
+constexpr int smaller(int a, int b) { return a < b ? a : b; }
+
+}  // namespace BALEEN_ISA
+}  // namespace baleen::cpu
