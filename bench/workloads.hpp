@@ -24,9 +24,9 @@ inline std::vector<int> field_levels() {
 /// Skewed ids, normal numbers, and 12% payers with log-normal spend.
 inline Dataset synthetic_users(std::size_t rows, const std::vector<int>& levels, int dense_width) {
   Random random(1);
-  std::vector<std::int32_t> ids;
-  std::vector<float> dense(rows * dense_width);
-  std::vector<float> ltv(rows);
+  Ids ids;
+  Floats dense(rows * dense_width);
+  Floats ltv(rows);
   for (std::size_t row = 0; row < rows; ++row) {
     for (const int count : levels) {
       ids.push_back(static_cast<std::int32_t>(std::pow(random.uniform(), 3) * count));

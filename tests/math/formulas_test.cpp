@@ -61,7 +61,7 @@ TEST(Update, CatchingUpEqualsStepsWithAZeroGradient) {
     catch_up(rule, lag_of(rule, 25), caught_up);
     EXPECT_NEAR(caught_up.value, stepped.value, 1e-7);
     EXPECT_NEAR(caught_up.mean, stepped.mean, 1e-7);
-    EXPECT_NEAR(caught_up.variance, stepped.variance, 1e-7);
+    EXPECT_NEAR(caught_up.root, stepped.root, 1e-7);
   }
 }
 

@@ -52,6 +52,13 @@ TEST(Losses, MatchHandWorkedValues) {
   EXPECT_ERROR(ziln_loss(halves, halves), "expected three outputs");
 }
 
+TEST(Ziln, TheFormulaOnTensorsGivesEachRowItsOwnLoss) {
+  const Dataset data = Dataset().add_numbers("y", {0, 10});
+  const Tensor y = Batch(data)["y"];
+  const Tensor losses = math::ziln<Tensor>(y * 0 + 0.5, 1, math::softplus(0.3), y);
+  EXPECT_TRUE(close(evaluate(losses, data), Values{0.9740770, 4.7004576}, 1e-6));
+}
+
 TEST(Ziln, TheMeanIsBoundedWhereFloat32WouldOverflow) {  // T1
   EXPECT_NEAR(evaluate(ziln_mean(constant({3}, {0, 2, 14}), 5000))[0], 2500, 0.01);
   EXPECT_NEAR(evaluate(ziln_mean(constant({3}, {0, 2, 6}), 5000))[0], 2500, 0.01);

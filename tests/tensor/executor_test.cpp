@@ -109,10 +109,10 @@ TEST(Executor, LargeUnbatchedTensorsAreSplitIntoTasksCorrectly) {
   expect_like_reference(execute(outputs, sample_data(1), {}, 2), outputs, reference);
 }
 
-TEST(Executor, SumsMoreLookUpsThanFitInOneGroup) {
+TEST(Executor, SumsManyLookUpsThatAreWiderThanATile) {
   const Dataset data = sample_data(9);
   Tensors pairs;
-  for (int i = 0; i < 70; ++i) {
+  for (int i = 0; i < 20; ++i) {
     pairs.push_back(normal_parameter({kSampleLevels, 71}, 1));
     pairs.push_back(column(Batch(data)["ids"], i % 3));
   }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "baleen/core/aligned.hpp"
 #include "baleen/core/error.hpp"
 #include "baleen/core/rows.hpp"
 
@@ -18,15 +20,24 @@ class Dataset {
   struct Field {
     std::string name;
     int width = 1;
-    std::vector<float> numbers{};
-    std::vector<std::int32_t> ids{};
+    Floats numbers{};
+    Ids ids{};
     /// The largest id in each column; empty for a field of numbers.
     std::vector<std::int32_t> largest_ids{};
 
     bool holds_ids() const { return !largest_ids.empty(); }
   };
 
-  Dataset& add_numbers(const std::string& name, std::vector<float> values, int width = 1) {
+  Dataset& add_numbers(const std::string& name, std::span<const float> values, int width = 1) {
+    return add_numbers(name, Floats(values.begin(), values.end()), width);
+  }
+
+  Dataset& add_ids(const std::string& name, std::span<const std::int32_t> ids, int width = 1) {
+    return add_ids(name, Ids(ids.begin(), ids.end()), width);
+  }
+
+  /// Takes the values without a copy.
+  Dataset& add_numbers(const std::string& name, Floats&& values, int width = 1) {
     const std::size_t rows = checked_rows(name, values.size(), width);
     const auto bad = std::ranges::find_if(values, [](float v) { return !std::isfinite(v); });
     require(bad == values.end(), "field '", name, "' is not finite in row ",
@@ -34,7 +45,7 @@ class Dataset {
     return add({.name = name, .width = width, .numbers = std::move(values)}, rows);
   }
 
-  Dataset& add_ids(const std::string& name, std::vector<std::int32_t> ids, int width = 1) {
+  Dataset& add_ids(const std::string& name, Ids&& ids, int width = 1) {
     const std::size_t rows = checked_rows(name, ids.size(), width);
     std::vector<std::int32_t> largest(width);
     for (std::size_t row = 0; row < rows; ++row) {

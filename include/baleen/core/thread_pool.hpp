@@ -34,23 +34,26 @@ inline int available_threads() {
 class ThreadPool {
  public:
   /// `threads` counts the caller; 0 means every available processor. Workers start on first need.
-  explicit ThreadPool(int threads = 0) : shares_(checked_count(threads)) {}
+  explicit ThreadPool(int threads = 0) : shares_(checked_count(threads)), limit_(this->threads()) {}
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
   ~ThreadPool() {
     stopping_ = true;
-    announce();
+    for (Share& share : shares_) announce(share);
     for (std::thread& worker : workers_) worker.join();
   }
 
   int threads() const { return static_cast<int>(shares_.size()); }
 
+  /// Lets later jobs use only the first `count` threads.
+  void limit(int count) { limit_ = std::clamp(count, 1, threads()); }
+
   /// Calls task(index, thread) for each index below `count`, and rethrows the first exception.
   /// One job runs at a time: a task must not call `run` on the same pool.
   template <class Task>
   void run(int count, const Task& task) {
-    if (count <= 1 || threads() == 1) {
+    if (count <= 1 || limit_ == 1) {
       for (int index = 0; index < count; ++index) task(index, 0);
       return;
     }
@@ -62,9 +65,13 @@ class ThreadPool {
   }
 
  private:
-  /// The unclaimed tasks [first, end) of one thread, packed so that one exchange claims a task.
+  /// Tasks are dealt to the threads in turn. `range` packs a thread's unclaimed turns, [first,
+  /// end), so that one exchange claims a task.
   struct alignas(128) Share {
     std::atomic<std::uint64_t> range{0};
+    /// Counts the jobs to which this thread was called.
+    std::atomic<std::uint32_t> calls{0};
+    std::atomic<bool> asleep{false};
   };
 
   static int checked_count(int threads) {
@@ -74,46 +81,50 @@ class ThreadPool {
   }
 
   void run_job(int count) {
-    while (static_cast<int>(workers_.size()) + 1 < threads()) {
-      workers_.emplace_back(
-          [this, thread = static_cast<int>(workers_.size()) + 1] { serve(thread); });
+    const int sharers = std::min(count, limit_);
+    for (auto thread = static_cast<int>(workers_.size()) + 1; thread < sharers; ++thread) {
+      workers_.emplace_back([this, thread] { serve(thread); });
     }
+    sharers_.store(sharers, std::memory_order_relaxed);
     unfinished_.store(count, std::memory_order_relaxed);
-    const std::uint64_t sharers = std::min(count, threads());
-    for (std::uint64_t thread = 0; thread < sharers; ++thread) {
-      const std::uint64_t first = count * thread / sharers;
-      const std::uint64_t end = count * (thread + 1) / sharers;
-      shares_[thread].range.store(first << 32U | end, std::memory_order_release);
+    for (int thread = sharers - 1; thread >= 0; --thread) {
+      shares_[thread].range.store((count - thread + sharers - 1) / sharers,
+                                  std::memory_order_release);
+      announce(shares_[thread]);
     }
-    announce();
     work(0);
     const auto finished = [this] { return unfinished_.load(std::memory_order_acquire) == 0; };
     while (!spin_until(finished)) std::this_thread::yield();
-    if (failed_.exchange(false)) std::rethrow_exception(failure_);
+    if (failed_) {
+      failed_ = false;
+      std::rethrow_exception(failure_);
+    }
   }
 
-  void announce() {
-    ++job_number_;
-    if (sleepers_ > 0) job_number_.notify_all();
+  static void announce(Share& share) {
+    ++share.calls;
+    if (share.asleep) share.calls.notify_one();
   }
 
   void serve(int thread) {
-    for (std::uint32_t seen = job_number_; !stopping_; seen = job_number_) {
+    Share& own = shares_[thread];
+    for (std::uint32_t seen = own.calls; !stopping_; seen = own.calls) {
       work(thread);
-      if (spin_until([&] { return job_number_ != seen; })) continue;
-      ++sleepers_;
-      job_number_.wait(seen);
-      --sleepers_;
+      if (spin_until([&] { return own.calls != seen; })) continue;
+      own.asleep = true;
+      own.calls.wait(seen);
+      own.asleep = false;
     }
   }
 
   void work(int thread) {
-    for (int offset = 0; offset < threads(); ++offset) {
-      Share& share = shares_[(thread + offset) % threads()];
+    const int sharers = std::max(thread + 1, sharers_.load(std::memory_order_relaxed));
+    for (int offset = 0; offset < sharers; ++offset) {
+      const int owner = (thread + offset) % sharers;
       int done = 0;
-      for (int index = 0; claim(share, offset == 0, index); ++done) {
+      for (int turn = 0; claim(shares_[owner], offset == 0, turn); ++done) {
         try {
-          call_(task_, index, thread);
+          call_(task_, turn * sharers_.load(std::memory_order_relaxed) + owner, thread);
         } catch (...) {
           if (!failed_.exchange(true)) failure_ = std::current_exception();
         }
@@ -123,13 +134,13 @@ class ThreadPool {
   }
 
   /// The owner takes from the front of its share, the others from the back.
-  static bool claim(Share& share, bool owner, int& index) {
+  static bool claim(Share& share, bool owner, int& turn) {
     std::uint64_t range = share.range.load(std::memory_order_relaxed);
     for (;;) {
       const auto first = static_cast<int>(range >> 32U);
       const auto end = static_cast<int>(range & 0xffffffffU);
       if (first == end) return false;
-      index = owner ? first : end - 1;
+      turn = owner ? first : end - 1;
       const std::uint64_t rest = owner ? range + (std::uint64_t{1} << 32U) : range - 1;
       if (share.range.compare_exchange_weak(range, rest, std::memory_order_acquire)) return true;
     }
@@ -148,15 +159,16 @@ class ThreadPool {
   }
 
   std::vector<Share> shares_;
+  int limit_;
   std::vector<std::thread> workers_;
+  // What a worker reads for each job shares one cache line.
+  alignas(128) std::atomic<int> sharers_{0};
   const void* task_ = nullptr;
   void (*call_)(const void*, int, int) = nullptr;
   std::exception_ptr failure_;
   std::atomic<bool> failed_{false};
   std::atomic<bool> stopping_{false};
-  std::atomic<int> sleepers_{0};
-  std::atomic<int> unfinished_{0};
-  std::atomic<std::uint32_t> job_number_{0};
+  alignas(128) std::atomic<int> unfinished_{0};
 };
 
 }  // namespace baleen

@@ -45,7 +45,8 @@ T ziln(const T& logit, const T& mu, const T& sigma, const T& y) {
   const T paid = indicator<T>(y > T(0));
   const T log_y = payer_log(y);
   const T amount = log_y + log(sigma) + T(kLogRootTwoPi) + T(0.5) * square((log_y - mu) / sigma);
-  return binary_cross_entropy(logit, paid) + paid * amount;
+  // Qualified, or a Tensor would find the loss of that name, which takes the mean over the batch.
+  return math::binary_cross_entropy(logit, paid) + paid * amount;
 }
 
 /// p exp(mu + sigma^2 / 2), with the payers' mean held to `largest`.

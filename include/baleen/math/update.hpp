@@ -24,7 +24,7 @@ struct UpdateRule {
 struct Lag {
   float steps;
   float mean_scale;
-  float variance_scale;
+  float root_scale;
   float travel;
 };
 
@@ -32,26 +32,27 @@ template <class T>
 struct Weight {
   T value;
   T mean;
-  T variance;
+  /// The root of Adam's second moment. Kept so, catching up needs no square root.
+  T root;
 };
 
 template <class T>
 T direction(const UpdateRule& rule, const Weight<T>& w) {
-  return rule.adaptive ? w.mean / (sqrt(w.variance) + T(rule.epsilon)) : w.mean;
+  return rule.adaptive ? w.mean / (w.root + T(rule.epsilon)) : w.mean;
 }
 
 template <class T>
 void update(const UpdateRule& rule, const T& gradient, Weight<T>& w) {
   const T g = gradient * T(rule.gradient_scale);
   w.mean = T(rule.beta1) * w.mean + T(rule.adaptive ? 1 - rule.beta1 : 1) * g;
-  w.variance = T(rule.beta2) * w.variance + T(1 - rule.beta2) * g * g;
+  w.root = sqrt(T(rule.beta2) * square(w.root) + T(1 - rule.beta2) * square(g));
   w.value = w.value - T(rule.decay) * w.value - T(rule.rate) * direction(rule, w);
 }
 
-inline Lag lag_of(const UpdateRule& rule, int steps) {
+inline Lag lag_of(UpdateRule rule, int steps) {
   const double ratio = rule.adaptive ? rule.beta1 / std::sqrt(double{rule.beta2}) : rule.beta1;
   return {static_cast<float>(steps), static_cast<float>(std::pow(double{rule.beta1}, steps)),
-          static_cast<float>(std::pow(double{rule.beta2}, steps)),
+          static_cast<float>(std::pow(double{rule.beta2}, steps / 2.0)),
           static_cast<float>(ratio * (1 - std::pow(ratio, steps)) / (1 - ratio))};
 }
 
@@ -62,7 +63,7 @@ void catch_up(const UpdateRule& rule, const Lag& lag, Weight<T>& w) {
   w.value = w.value * T(1 / (1 + rule.decay * lag.steps)) -
             T(rule.rate * lag.travel) * direction(rule, w);
   w.mean = T(lag.mean_scale) * w.mean;
-  w.variance = T(lag.variance_scale) * w.variance;
+  w.root = T(lag.root_scale) * w.root;
 }
 
 }  // namespace baleen::math

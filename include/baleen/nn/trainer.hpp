@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
@@ -8,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "baleen/core/thread_tuner.hpp"
 #include "baleen/math/noise.hpp"
 #include "baleen/nn/optimizer.hpp"
 #include "baleen/tensor/autograd.hpp"
@@ -23,6 +25,7 @@ class Trainer {
           std::uint64_t seed = 0)
       : optimizer_(optimizer),
         pool_(pool),
+        tuner_(pool.threads()),
         noise_key_(math::mix(static_cast<std::uint32_t>(seed), seed >> 32U)),
         parameters_(parameters_of({loss})),
         executor_(gradients_then_loss(loss, batch_size), batch_size, pool,
@@ -38,6 +41,8 @@ class Trainer {
   /// finite, it throws and leaves the weights as they were.
   float step(const Dataset& data, std::span<const Row> rows, double rate_factor = 1) {
     require(!rows.empty(), "a training step needs at least one row");
+    const auto start = std::chrono::steady_clock::now();
+    pool_.limit(tuner_.threads());
     executor_.run(data, rows, math::mix(noise_key_, steps_));
     float loss = 0;
     executor_.copy_output(plan::count_of(parameters_), &loss);
@@ -50,6 +55,8 @@ class Trainer {
     }
     pool_.run(plan::count_of(parts_),
               [&](int part, int /*thread*/) { update(parts_[part], rule); });
+    pool_.limit(pool_.threads());
+    tuner_.record(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     return loss;
   }
 
@@ -92,11 +99,10 @@ class Trainer {
         const int count = is_table ? shape.size() : std::min(kWeightsPerPart, shape.size() - first);
         parts_.push_back({index, first, count, moments});
         if (is_table) parts_.back().last_step.resize(shape[0]);
-        moments += plan::round_up(count, 16);
+        moments += plan::round_up(std::size_t{2} * count, std::size_t{16});
       }
     }
-    means_.resize(moments);
-    variances_.resize(moments);
+    moments_.resize(moments);
     squares_.resize(parts_.size());
   }
 
@@ -120,7 +126,7 @@ class Trainer {
     const Tensor& parameter = parameters_[part.parameter];
     if (parameter.shape().rank() < 2) rule.decay = 0;
     const cpu::Weights weights{parameter.mutable_values().data() + part.first,
-                               &means_[part.moments], &variances_[part.moments]};
+                               &moments_[part.moments]};
     const cpu::RowGradients gradient = gradient_of(part);
     if (part.last_step.empty()) return kernels_.update(rule, weights, gradient.values, part.count);
     kernels_.update_rows(rule, weights, gradient,
@@ -130,13 +136,13 @@ class Trainer {
   const cpu::KernelTable& kernels_ = cpu::kernels();
   Optimizer optimizer_;
   ThreadPool& pool_;
+  ThreadTuner tuner_;
   std::uint32_t noise_key_;
   std::uint32_t steps_ = 0;
   Tensors parameters_;
   Executor executor_;
   std::vector<Part> parts_;
-  Floats means_;
-  Floats variances_;
+  Floats moments_;
   std::vector<double> squares_;
   std::vector<math::Lag> lags_;
 };

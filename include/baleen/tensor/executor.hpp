@@ -22,7 +22,7 @@ class Executor {
       : kernels_(kernels),
         pool_(pool),
         max_rows_(max_rows),
-        plan_(plan::make_plan(outputs, fitted(options, kernels))),
+        plan_(plan::make_plan(outputs, fitted(options, max_rows, kernels))),
         memory_(plan_, kernels.tile_rows, max_rows, pool.threads()) {}
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
@@ -78,7 +78,9 @@ class Executor {
   const plan::Plan& plan() const { return plan_; }
 
  private:
-  static plan::Options fitted(plan::Options options, const cpu::KernelTable& kernels) {
+  static plan::Options fitted(plan::Options options, int max_rows,
+                              const cpu::KernelTable& kernels) {
+    options.batch_size = max_rows;
     options.tile_rows = kernels.tile_rows;
     options.lanes = kernels.lanes;
     return options;
@@ -87,7 +89,7 @@ class Executor {
   void run_tiles(const plan::Phase& phase, std::span<const Row> rows, bool ids_loaded,
                  std::uint32_t noise_key) {
     const std::int64_t tiles = plan::blocks_of(rows_, kernels_.tile_rows);
-    const int shards = run::shards_for(static_cast<int>(tiles));
+    const int shards = plan::shards_for(static_cast<int>(tiles));
     pool_.run(shards, [&](int shard, int thread) {
       const cpu::FlushDenormals flush;
       std::fill_n(memory_.shard(shard), phase.shard_size, 0.0F);
@@ -96,9 +98,14 @@ class Executor {
         const int first = index * kernels_.tile_rows;
         const run::Tile tile{index, std::min(kernels_.tile_rows, rows_ - first),
                              memory_.scratch(thread), memory_.shard(shard), noise_key};
-        if (!ids_loaded) memory_.load_ids(index, rows.subspan(first, tile.rows));
-        for (const plan::Step& step : phase.tile_program)
+        if (!ids_loaded) memory_.load_ids(kernels_, index, rows.subspan(first, tile.rows));
+        // The next tile's rows are fetched between the steps, one at a time.
+        int next = first + tile.rows;
+        const int last = index + 1 < end ? std::min(next + kernels_.tile_rows, rows_) : next;
+        for (const plan::Step& step : phase.tile_program) {
           run::run_step(kernels_, memory_, step, tile);
+          if (next < last) memory_.prefetch(rows[next++]);
+        }
       }
     });
   }

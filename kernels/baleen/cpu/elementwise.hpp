@@ -92,7 +92,7 @@ BALEEN_KERNEL void total(const float* tile, Placed reads, int rows, float* sums)
 }
 
 BALEEN_KERNEL void add(const float* from, float* to, int count) {
-  sweep(count, [&]<class Number>(Number, int at) {
+  sweep(1, count, [&]<class Number>(Number, int /*row*/, int at) {
     store(load<Number>(to + at) + load<Number>(from + at), to + at);
   });
 }

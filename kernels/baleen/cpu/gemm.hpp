@@ -6,7 +6,7 @@
 
 #include <cstddef>
 
-#include "baleen/cpu/elementwise.hpp"
+#include "baleen/cpu/simd.hpp"
 
 namespace baleen::cpu {
 inline namespace BALEEN_ISA {
@@ -115,7 +115,10 @@ void add_panel_product(const PanelProduct& job) {
     }
     float ragged[kHeight][Vectors * kLanes];
     block.each([&](Vector& sum, int i, int at) { store(sum, ragged[i] + at); });
-    for (int i = 0; i < height; ++i) add(ragged[i], sums + places[i], job.width);
+    sweep(height, job.width, [&]<class Number>(Number, int i, int at) {
+      store(load<Number>(sums + places[i] + at) + load<Number>(ragged[i] + at),
+            sums + places[i] + at);
+    });
   }
 }
 
@@ -140,8 +143,9 @@ inline void pack(Strided part, int depth, int width, float* panel) {
     const float* row = part.first + k * part.row_step;
     store(Vector(0.0F), panel + stride - kLanes);
     if (part.column_step == 1) {
-      sweep(width,
-            [&]<class Number>(Number, int at) { store(load<Number>(row + at), panel + at); });
+      sweep(1, width, [&]<class Number>(Number, int /*row*/, int at) {
+        store(load<Number>(row + at), panel + at);
+      });
     } else {
       for (int n = 0; n < width; ++n) panel[n] = row[n * part.column_step];
     }

@@ -33,11 +33,10 @@ struct Strided {
   int column_step;
 };
 
-/// A parameter with the optimiser's two moments.
+/// A parameter with the optimiser's moments: the means, then the roots; in a table, row by row.
 struct Weights {
   float* values;
-  float* means;
-  float* variances;
+  float* moments;
 };
 
 /// Gradients for some rows of an embedding table; for rows 0 ... count - 1 if `rows` is null.
@@ -54,7 +53,7 @@ struct RowHistory {
   std::uint32_t step;
   const math::Lag* lags;
   std::uint32_t known;
-  math::Lag (*longer_lag)(const math::UpdateRule&, int);
+  math::Lag (*longer_lag)(math::UpdateRule, int);
 };
 
 struct KernelTable {
@@ -76,8 +75,8 @@ struct KernelTable {
 
   /// Reads `width` floats of each source row into columns.
   void (*gather)(RowSource source, float* tile, const int* writes, int width);
-  /// Sums `width` floats of each source's rows into rows that lie `tile_rows` apart.
-  void (*sum_rows)(const RowSource* sources, int count, int width, float* rows);
+  /// Adds `width` floats of each source's rows to rows that lie `tile_rows` apart.
+  void (*add_rows)(const RowSource* sources, int count, int width, float* rows);
   /// Writes columns as rows of `width` floats, a multiple of 4.
   void (*store_rows)(const float* tile, const int* reads, int width, float* rows);
   /// table[ids[r]] += rows[r].
@@ -96,10 +95,10 @@ struct KernelTable {
 
   void (*add)(const float* from, float* to, int count);
   double (*sum_of_squares)(const float* values, int count);
-  void (*update)(const math::UpdateRule& rule, Weights weights, const float* gradient, int count);
+  void (*update)(math::UpdateRule rule, Weights weights, const float* gradient, int count);
   /// Updates only the rows whose gradient is not all zero.
-  void (*update_rows)(const math::UpdateRule& rule, Weights weights, RowGradients gradients,
-                      const RowHistory& history);
+  void (*update_rows)(math::UpdateRule rule, Weights weights, RowGradients gradients,
+                      RowHistory history);
 };
 
 }  // namespace baleen::cpu

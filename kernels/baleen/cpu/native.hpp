@@ -25,7 +25,7 @@ constexpr KernelTable make_table(math::PrimitiveList<Each...> /*primitives*/) {
           .copy = copy,
           .total = total,
           .gather = gather,
-          .sum_rows = sum_rows,
+          .add_rows = add_rows,
           .store_rows = store_rows,
           .scatter = scatter,
           .matmul = matmul,

@@ -71,22 +71,25 @@ void store(const Number& value, float* to) {
   }
 }
 
-/// Covers `count` floats with calls body(Number{}, offset), using the widest numbers that fit.
+/// Covers `width` floats of each row with calls body(Number{}, row, offset), using the widest
+/// numbers that fit. The rows' ends get loops of their own, so short rows cost no tests.
 template <class Body>
-void sweep(int count, const Body& body) {
-  int at = 0;
-  for (; at + kLanes <= count; at += kLanes) body(Vector{}, at);
+void sweep(int rows, int width, const Body& body) {
+  int at = width / kLanes * kLanes;
+  for (int row = 0; at > 0 && row < rows; ++row) {
+    for (int first = 0; first < at; first += kLanes) body(Vector{}, row, first);
+  }
+  const auto take = [&]<class Number>(Number) {
+    constexpr int kFloats = sizeof(Number) / sizeof(float);
+    for (; kFloats < kLanes && at + kFloats <= width; at += kFloats) {
+      for (int row = 0; row < rows; ++row) body(Number{}, row, at);
+    }
+  };
 #ifdef __AVX512F__
-  if (at + 8 <= count) {
-    body(xsimd::batch<float, xsimd::avx>{}, at);
-    at += 8;
-  }
+  take(xsimd::batch<float, xsimd::avx>{});
 #endif
-  if (kLanes > 4 && at + 4 <= count) {
-    body(Quad{}, at);
-    at += 4;
-  }
-  for (; at < count; ++at) body(float{}, at);
+  take(Quad{});
+  take(float{});
 }
 
 constexpr int smaller(int a, int b) { return a < b ? a : b; }

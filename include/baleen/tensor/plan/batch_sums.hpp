@@ -3,6 +3,7 @@
 // Plans what leaves a tile: sums over the batch, weight gradients, scatters and batched outputs.
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <utility>
 #include <vector>
@@ -20,12 +21,18 @@ class BatchSums {
 
   /// Plans a node that sums over the batch, and says where its result will be.
   Address add(const Node& node, int sparse_output) {
-    if (node.kind == Kind::kScatter) return scatter(node, sparse_output);
     if (node.kind == Kind::kBatchSum) return total(node);
     const int size = node.shape.size();
     const bool fits_shard =
         size <= options_.largest_shard_product && shard_size_ + size <= options_.largest_shard;
-    return fits_shard ? outer_in_shard(node) : outer_from_stash(node);
+    if (node.kind == Kind::kOuter)
+      return fits_shard ? outer_in_shard(node) : outer_from_stash(node);
+    // A table goes into the shards if all their copies are smaller than the rows would be.
+    const int shards = shards_for(blocks_of(options_.batch_size, options_.tile_rows));
+    const bool is_short = node.shape[0] * std::int64_t{shards} < options_.batch_size &&
+                          node.shape[1] <= workspace_columns(options_.tile_rows);
+    return fits_shard && is_short ? scatter_in_shard(node)
+                                  : scatter_from_stash(node, sparse_output);
   }
 
   StashedRows store(const Columns::List& row) {
@@ -120,17 +127,38 @@ class BatchSums {
     return result;
   }
 
-  Address scatter(const Node& node, int sparse_output) {
+  /// Calls visit(columns, id column) for each look-up whose gradient a scatter adds up.
+  template <class Visit>
+  void for_each_lookup(const Node& scatter, const Visit& visit) const {
+    for (std::size_t at = 0; at < scatter.inputs.size(); at += 2) {
+      const List& ids = columns_.of(scatter.inputs[at + 1]);
+      for (int part = 0; part < count_of(ids); ++part) {
+        visit(part_of(scatter.inputs[at], part, 0, scatter.shape[1]), columns_[ids[part]].index);
+      }
+    }
+  }
+
+  Address scatter_in_shard(const Node& node) {
+    const Address result = reserve_sums(node.shape.size());
+    const int stride = round_up(node.shape[1], 4);
+    for_each_lookup(node, [&](const List& row, int id_column) {
+      program_.append(rows_step(StepKind::kPack, row, stride));
+      program_.append({.kind = StepKind::kScatter,
+                       .place = result.offset,
+                       .stride = stride,
+                       .width = node.shape[1],
+                       .id_column = id_column});
+    });
+    return result;
+  }
+
+  Address scatter_from_stash(const Node& node, int sparse_output) {
     ScatterTask task{
         .sparse_output = sparse_output, .height = node.shape[0], .width = node.shape[1]};
     if (sparse_output < 0) task.result = plan_.add_buffer(node.shape.size());
-    for (std::size_t at = 0; at < node.inputs.size(); at += 2) {
-      const List& ids = columns_.of(node.inputs[at + 1]);
-      for (int part = 0; part < count_of(ids); ++part) {
-        task.parts.push_back(
-            {store(part_of(node.inputs[at], part, 0, task.width)), columns_[ids[part]].index});
-      }
-    }
+    for_each_lookup(node, [&](const List& row, int id_column) {
+      task.parts.push_back({store(row), id_column});
+    });
     tasks_.emplace_back(task);
     return task.result;
   }

@@ -150,7 +150,11 @@ class Columns {
     namespace op = math::primitive;
     if (primitive == kOp<op::Add>) return sum(x);
     if (primitive == kOp<op::Square>) return map(kOp<op::Multiply>, {x[0], x[0]});
-    if (primitive == kOp<op::Negate> && x[0] == kZero) return kZero;
+    if (primitive == kOp<op::Negate>) {
+      const Column& operand = columns_[x[0]];
+      if (operand.origin == Origin::kConstant) return constant(0 - operand.value);
+      if (operand.origin == Origin::kMap && operand.index == primitive) return operand.operands[0];
+    }
     if (primitive == kOp<op::Multiply>) {
       if (x[0] == kZero || x[1] == kZero) return kZero;
       if (x[0] == constant(1)) return x[1];

@@ -13,6 +13,7 @@
 //
 // Reading order: columns.hpp, tile_program.hpp, batch_sums.hpp, scratch.hpp, planner.hpp.
 
+#include <algorithm>
 #include <cstddef>
 #include <variant>
 #include <vector>
@@ -27,7 +28,9 @@ struct Options {
   int lanes = 16;
   /// Whether dropout is on.
   bool training = false;
-  /// Whether an output that is a scatter may be given as its touched rows alone.
+  /// The most rows in a batch.
+  int batch_size = 1;
+  /// Whether an output that scatters into a tall table may be given as its touched rows alone.
   bool sparse_outputs = false;
   /// The most floats of weight gradient that one product, and all together, may keep in a shard.
   int largest_shard_product = 1 << 14;
@@ -59,18 +62,19 @@ struct Lookup {
 inline constexpr int kRowIds = 0;
 
 enum class StepKind {
-  kLoad,    ///< writes = the sum of the rows that `lookups` name
-  kSplat,   ///< writes[i] = address[write_places[i]]
-  kNoise,   ///< writes[i] = the noise numbered write_places[i]
-  kMap,     ///< writes[i] = primitive(reads[i * arity ...])
-  kSum,     ///< writes[i] = a sum of reads, then of products of reads; `terms` has both counts
-  kMatmul,  ///< writes[i] = sum over k of address[write_places[i] + read_places[k]] * reads[k]
-  kSpill,   ///< stash[read_places[i]] = reads[i]
-  kReload,  ///< writes[i] = stash[write_places[i]]
-  kStore,   ///< reads, as rows `stride` apart, to the stash at `place`
-  kPack,    ///< the same to the workspace, at the start of the scratch
-  kTotal,   ///< sums[read_places[i]] += the sum of reads[i] over the rows
-  kOuter,   ///< sums[read_places[k] + n] += reads[k] . column n < width of the rows at `place`
+  kLoad,     ///< writes = the sum of the rows that `lookups` name
+  kSplat,    ///< writes[i] = address[write_places[i]]
+  kNoise,    ///< writes[i] = the noise numbered write_places[i]
+  kMap,      ///< writes[i] = primitive(reads[i * arity ...])
+  kSum,      ///< writes[i] = a sum of reads, then of products of reads; `terms` has both counts
+  kMatmul,   ///< writes[i] = sum over k of address[write_places[i] + read_places[k]] * reads[k]
+  kSpill,    ///< stash[read_places[i]] = reads[i]
+  kReload,   ///< writes[i] = stash[write_places[i]]
+  kStore,    ///< reads, as rows `stride` apart, to the stash at `place`
+  kPack,     ///< the same to the workspace, at the start of the scratch
+  kTotal,    ///< sums[read_places[i]] += the sum of reads[i] over the rows
+  kScatter,  ///< sums[place + id * width ...] += the workspace's rows, `stride` apart
+  kOuter,    ///< sums[read_places[k] + n] += reads[k] . column n < width of the rows at `place`
 };
 
 /// `reads` and `writes` hold column numbers while planning, and then offsets into the scratch.
@@ -87,6 +91,7 @@ struct Step {
   int place = 0;
   int stride = 0;
   int width = 0;
+  int id_column = 0;
 };
 
 using Steps = std::vector<Step>;
@@ -215,6 +220,9 @@ template <class Integer>
 constexpr Integer round_up(Integer count, Integer multiple) {
   return blocks_of(count, multiple) * multiple;
 }
+
+/// The number of shards depends on the size of the batch alone.
+constexpr int shards_for(int tiles) { return std::min(tiles, std::clamp(tiles / 8, 8, 64)); }
 
 template <class Items>
 int count_of(const Items& items) {

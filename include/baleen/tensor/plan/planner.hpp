@@ -189,6 +189,7 @@ class Planner {
   /// The output that a scatter is, if nothing needs its whole table; else -1.
   int sparse_output(const Node& node) const {
     if (!options_.sparse_outputs || node.kind != Kind::kScatter || read_.contains(&node)) return -1;
+    if (node.shape[0] / 2 <= options_.batch_size) return -1;
     if (std::ranges::count(outputs_, &node, &Tensor::node) != 1) return -1;
     return static_cast<int>(std::ranges::find(outputs_, &node, &Tensor::node) - outputs_.begin());
   }

@@ -11,6 +11,7 @@
 
 #include "baleen/core/aligned.hpp"
 #include "baleen/core/dataset.hpp"
+#include "baleen/cpu/kernel_table.hpp"
 #include "baleen/tensor/plan/plan.hpp"
 
 namespace baleen::run {
@@ -44,9 +45,6 @@ struct alignas(64) SparseRows {
   }
 };
 
-/// Batches are cut into more shards than most machines have cores, but by their size alone.
-constexpr int shards_for(int tiles) { return std::min(tiles, std::clamp(tiles / 4, 8, 64)); }
-
 class Memory {
  public:
   Memory(const plan::Plan& plan, int tile_rows, int max_rows, int threads)
@@ -75,15 +73,20 @@ class Memory {
         if (scatter != nullptr && scatter->sparse_output >= 0) reserve_sparse(*scatter, max_rows);
       }
     }
-    shards_.resize(shards_for(tiles) * shard_size_);
+    for (int column = 0; column < plan.id_columns; ++column)
+      id_places_.push_back(column * tile_rows);
+    bound_.reserve(buffers_.size() + id_fields_.size());
+    shards_.resize(plan::shards_for(tiles) * shard_size_);
   }
 
   /// Points the inputs at `data`, after checking that it fits the graph.
   void bind(const Dataset& data) {
+    bound_.clear();
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
       const Tensor& owner = plan_.buffers[i].owner;
       if (!owner.defined() || owner.node()->kind != Kind::kInput) continue;
       buffers_[i] = matching_field(data, *owner.node()).numbers.data();
+      bound_.push_back(std::as_bytes(std::span(buffers_[i], owner.shape().size())));
     }
     for (std::size_t i = 0; i < id_fields_.size(); ++i) {
       const plan::IdField& wanted = plan_.id_fields[i];
@@ -94,21 +97,34 @@ class Memory {
                 wanted.table_heights[column], " rows");
       }
       id_fields_[i] = field.ids.data();
+      bound_.push_back(std::as_bytes(std::span(id_fields_[i], field.width)));
+    }
+  }
+
+  /// Starts fetching a row of the data set. Shuffled rows of a large one are in no cache.
+  /// Always inlined, because g++ deletes a call that does nothing but prefetch.
+  [[gnu::always_inline]] void prefetch(Row row) const {
+    constexpr int kToSecondLevel = 2;
+    for (const std::span<const std::byte> first_row : bound_) {
+      const std::byte* start = first_row.data() + row * first_row.size();
+      for (std::size_t at = 0; at < first_row.size(); at += 64) {
+        __builtin_prefetch(start + at, 0, kToSecondLevel);
+      }
+      __builtin_prefetch(start + first_row.size() - 1, 0, kToSecondLevel);
     }
   }
 
   /// Fills a tile's id columns. A short tile repeats its last row, so every lane holds real values.
-  void load_ids(int tile, std::span<const Row> rows) {
+  void load_ids(const cpu::KernelTable& kernels, int tile, std::span<const Row> rows) {
     std::uint32_t* own = ids(tile, plan::kRowIds);
     std::fill(std::ranges::copy(rows, own).out, own + tile_rows_, rows.back());
     for (std::size_t i = 0; i < id_fields_.size(); ++i) {
-      const std::size_t width = plan_.id_fields[i].table_heights.size();
-      const std::size_t stride = tile_rows_;
-      std::uint32_t* columns = ids(tile, plan_.id_fields[i].first_id_column);
-      for (std::size_t row = 0; row < stride; ++row) {
-        const std::int32_t* source = id_fields_[i] + own[row] * width;
-        for (std::size_t c = 0; c < width; ++c) columns[c * stride + row] = source[c];
-      }
+      // The kernel only moves bits, so it transposes ids as well as floats.
+      const plan::IdField& field = plan_.id_fields[i];
+      kernels.gather(
+          {reinterpret_cast<const float*>(id_fields_[i]), field.table_heights.size(), own},
+          reinterpret_cast<float*>(own), &id_places_[field.first_id_column],
+          plan::count_of(field.table_heights));
     }
   }
 
@@ -152,7 +168,10 @@ class Memory {
   std::vector<Floats> scratch_;
   std::vector<const float*> buffers_;
   std::vector<const std::int32_t*> id_fields_;
-  std::vector<std::uint32_t, AlignedAllocator<std::uint32_t>> ids_;
+  /// The first row of each field that the graph reads.
+  std::vector<std::span<const std::byte>> bound_;
+  AlignedVector<std::uint32_t> ids_;
+  std::vector<int> id_places_;
   std::vector<SparseRows> sparse_;
 };
 

@@ -34,26 +34,21 @@ inline void load(const cpu::KernelTable& kernels, Memory& memory, const plan::St
   if (step.lookups.size() == 1) {
     return kernels.gather(source_of(step.lookups[0]), tile.columns, step.writes.data(), width);
   }
-  // Several look-ups are summed as rows, a group at a time, and transposed once.
+  // Several look-ups are summed as rows in the workspace, and transposed once.
   static constexpr auto kInOrder = [] {
     std::array<std::uint32_t, kLongestTile> ids{};
     std::iota(ids.begin(), ids.end(), 0);
     return ids;
   }();
-  const cpu::RowSource summed{tile.columns, static_cast<std::size_t>(kernels.tile_rows),
-                              kInOrder.data()};
-  std::array<cpu::RowSource, 32> group;
-  int count = 0;
-  for (const plan::Lookup& lookup : step.lookups) {
-    if (count == plan::count_of(group)) {
-      kernels.sum_rows(group.data(), count, width, tile.columns);
-      group[0] = summed;
-      count = 1;
-    }
-    group[count++] = source_of(lookup);
+  const auto stride = static_cast<std::size_t>(kernels.tile_rows);
+  std::fill_n(tile.columns, stride * stride, 0.0F);
+  std::array<cpu::RowSource, 16> group{};
+  for (std::size_t first = 0; first < step.lookups.size(); first += group.size()) {
+    const auto count = static_cast<int>(std::min(group.size(), step.lookups.size() - first));
+    std::transform(&step.lookups[first], &step.lookups[first] + count, group.begin(), source_of);
+    kernels.add_rows(group.data(), count, width, tile.columns);
   }
-  kernels.sum_rows(group.data(), count, width, tile.columns);
-  kernels.gather(summed, tile.columns, step.writes.data(), width);
+  kernels.gather({tile.columns, stride, kInOrder.data()}, tile.columns, step.writes.data(), width);
 }
 
 inline void run_step(const cpu::KernelTable& kernels, Memory& memory, const plan::Step& step,
@@ -85,6 +80,9 @@ inline void run_step(const cpu::KernelTable& kernels, Memory& memory, const plan
                                 memory.stash(tile.index) + step.place);
     case StepKind::kPack: return kernels.store_rows(columns, reads.columns, step.stride, columns);
     case StepKind::kTotal: return kernels.total(columns, reads, tile.rows, tile.sums);
+    case StepKind::kScatter:
+      return kernels.scatter(columns, step.stride, memory.ids(tile.index, step.id_column),
+                             tile.rows, step.width, tile.sums + step.place);
     case StepKind::kOuter:
       return kernels.outer(columns, reads, columns + step.place, step.width, tile.rows, tile.sums);
   }

@@ -25,7 +25,7 @@ struct TaskRunner {
   void operator()(const plan::ShardSumTask& task) const {
     float* result = memory.write(task.result);
     std::fill_n(result, task.count, 0.0F);
-    for (int shard = 0; shard < shards_for(tiles()); ++shard) {
+    for (int shard = 0; shard < plan::shards_for(tiles()); ++shard) {
       kernels.add(memory.shard(shard) + task.first, result, task.count);
     }
   }
