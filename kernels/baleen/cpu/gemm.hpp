@@ -76,6 +76,13 @@ BALEEN_KERNEL void matmul(float* tile, const float* weights, Placed inputs, Plac
   matmul_blocks<block_height(kColumnVectors)>(tile, weights, inputs, outputs, 0);
 }
 
+[[gnu::always_inline]] inline void prefetch(const float* first, int count) {
+  constexpr int kFloatsInLine = 16;
+  constexpr int kToSecondLevel = 2;
+  for (int at = 0; at < count; at += kFloatsInLine)
+    __builtin_prefetch(first + at, 0, kToSecondLevel);
+}
+
 /// Rows of scalars times a panel whose rows are whole registers.
 struct PanelProduct {
   const float* scalars;
@@ -85,6 +92,8 @@ struct PanelProduct {
   int depth;
   int width;
   float* sums;
+  /// If not 0, how far ahead the next tile's scalars and panel lie.
+  int ahead;
 };
 
 template <int Vectors>
@@ -96,6 +105,11 @@ void add_panel_product(const PanelProduct& job) {
     const float* scalars[kHeight];
     BALEEN_UNROLL for (int i = 0; i < kHeight; ++i) {
       scalars[i] = job.scalars + job.rows.columns[first + smaller(i, height - 1)];
+    }
+    if (job.ahead != 0) {
+      for (const float* column : scalars) prefetch(column + job.ahead, kTileRows);
+      const int share = job.depth * Vectors * kLanes / job.rows.count;
+      prefetch(job.panel + job.ahead + first * share, height * share);
     }
     Block<kHeight, Vectors> block;
     block.clear();
@@ -132,8 +146,8 @@ void add_panel_product(const PanelProduct& job) {
 }
 
 BALEEN_KERNEL void outer(const float* tile, Placed left, const float* panel, int width, int rows,
-                         float* sums) {
-  panel_product({tile, left, 1, panel, rows, width, sums});
+                         float* sums, int ahead) {
+  panel_product({tile, left, 1, panel, rows, width, sums, ahead});
 }
 
 /// Copies part of a matrix into a panel, padding its rows with zeros to whole registers.
@@ -173,7 +187,8 @@ BALEEN_KERNEL void product(Strided left, Strided right, int height, int depth, i
                                workspace,
                                smaller(kPanelDepth, depth - k),
                                smaller(kTileRows, width - n),
-                               result + n};
+                               result + n,
+                               0};
         pack({right.first + k * right.row_step + n * right.column_step, right.row_step,
               right.column_step},
              job.depth, job.width, workspace);

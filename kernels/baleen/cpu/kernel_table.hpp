@@ -86,9 +86,10 @@ struct KernelTable {
   /// Each output is the sum over inputs of weights[its place + the input's] times the input.
   void (*matmul)(float* tile, const float* weights, Placed inputs, Placed outputs);
   /// sums[place of k + n] += column k . panel column n, over `rows` rows. The panel's rows are
-  /// `width`, rounded up to whole registers, apart; `width` is at most `tile_rows`.
+  /// `width`, rounded up to whole registers, apart; `width` is at most `tile_rows`. Unless `ahead`
+  /// is 0, it prefetches the same places that far on.
   void (*outer)(const float* tile, Placed left, const float* panel, int width, int rows,
-                float* sums);
+                float* sums, int ahead);
   /// result = left [height, depth] times right [depth, width]; uses 2 tile_rows^2 of workspace.
   void (*product)(Strided left, Strided right, int height, int depth, int width, float* result,
                   float* workspace);

@@ -22,6 +22,8 @@ struct Tile {
   float* columns = nullptr;
   float* sums = nullptr;
   std::uint32_t noise_key = 0;
+  /// The distance to the next tile's columns, if those are in the stash.
+  int ahead = 0;
 };
 
 inline void load(const cpu::KernelTable& kernels, Memory& memory, const plan::Step& step,
@@ -84,7 +86,8 @@ inline void run_step(const cpu::KernelTable& kernels, Memory& memory, const plan
       return kernels.scatter(columns, step.stride, memory.ids(tile.index, step.id_column),
                              tile.rows, step.width, tile.sums + step.place);
     case StepKind::kOuter:
-      return kernels.outer(columns, reads, columns + step.place, step.width, tile.rows, tile.sums);
+      return kernels.outer(columns, reads, columns + step.place, step.width, tile.rows, tile.sums,
+                           tile.ahead);
   }
 }
 

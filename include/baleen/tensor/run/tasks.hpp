@@ -34,7 +34,9 @@ struct TaskRunner {
     float* result = memory.write(task.result);
     for (int k = 0; k < task.height; ++k) std::fill_n(result + k * task.stride, task.width, 0.0F);
     for (int index = 0; index < tiles(); ++index) {
-      const Tile tile{index, rows_in(index), memory.stash(index), result};
+      const auto ahead = memory.stash(std::min(index + 1, tiles() - 1)) - memory.stash(index);
+      const Tile tile{index, rows_in(index),         memory.stash(index), result,
+                      0,     static_cast<int>(ahead)};
       for (const plan::Step& step : task.steps) run_step(kernels, memory, step, tile);
     }
   }
