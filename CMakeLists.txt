@@ -29,8 +29,18 @@ target_link_libraries(baleen-headers INTERFACE nlohmann_json::nlohmann_json Thre
 
 add_subdirectory(kernels/compiled)
 
+if(BALEEN_BUILD_TOOL)
+  include(cmake/Arrow.cmake)
+  if(TARGET baleen-arrow)
+    add_subdirectory(tools/cli)
+  else()
+    message(STATUS "Arrow was not found, so the tool is left out; tools/setup.sh installs it")
+  endif()
+endif()
+
 if(BALEEN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
   add_subdirectory(bench)
 endif()

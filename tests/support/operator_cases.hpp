@@ -122,6 +122,7 @@ inline std::vector<OperatorCase> operator_cases() {
       BALEEN_CASE(kl_divergence, kl_divergence(slice(o.a, 0, 3), softmax(slice(o.b, 0, 3)))),
       BALEEN_CASE(ziln_loss, ziln_loss(slice(o.a, 0, 3) * 0.3, o.y)),
       BALEEN_CASE(ziln_mean, ziln_mean(slice(o.a, 0, 3), 5)),
+      BALEEN_CASE(binary_kl, math::binary_kl(o.a, math::whale_target<Tensor>(o.y, 2))),
       BALEEN_CASE(joint_kl, math::joint_kl(o.a, o.b, math::whale_target<Tensor>(o.y, 2))),
       BALEEN_CASE(gamma_deviance, math::payer_gamma_deviance(o.a, o.y)),
   };

@@ -22,6 +22,12 @@ T kl_term(const T& log_q, const T& target) {
   return target * (log(where(target > T(0), target, T(1))) - log_q);
 }
 
+/// KL(target || sigmoid(logit)) over two classes.
+template <class T>
+T binary_kl(const T& logit, const T& target) {
+  return kl_term(log_sigmoid(logit), target) + kl_term(log_sigmoid(-logit), T(1) - target);
+}
+
 /// KL(target || q) over two classes, where q = sigmoid(a) sigmoid(b) is the chance that two things
 /// both happen. 1 - q is taken as (1 - p) + p (1 - g), so nothing cancels.
 template <class T>

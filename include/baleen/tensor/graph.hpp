@@ -125,6 +125,7 @@ inline Tensor outer(const Tensor& a, const Tensor& b) {
 
 /// Gives every row of the batch the same values.
 inline Tensor spread(const Tensor& x) {
+  require(!x.shape().batched(), "spread: ", x.shape(), " has a batch axis already");
   return make({.kind = Kind::kSpread, .shape = x.shape().inserting(0, kBatch), .inputs = {x}});
 }
 

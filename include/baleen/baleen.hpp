@@ -1,0 +1,8 @@
+#pragma once
+
+// The whole library. nn.hpp is the part for writing networks, and needs no JSON library.
+
+#include "baleen/data/arrow_import.hpp"
+#include "baleen/data/synthetic_game.hpp"
+#include "baleen/models/train.hpp"
+#include "baleen/nn.hpp"

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "baleen/core/error.hpp"
+
+namespace baleen {
+
+inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+/// The shortest text that reads back as `value`; empty if it is missing.
+inline std::string number_text(double value) {
+  if (std::isnan(value)) return {};
+  std::array<char, 32> text{};
+  const bool is_whole = std::abs(value) < 1e18 && value == std::floor(value);
+  char* const end = text.data() + text.size();
+  return {text.data(), is_whole
+                           ? std::to_chars(text.data(), end, static_cast<std::int64_t>(value)).ptr
+                           : std::to_chars(text.data(), end, value).ptr};
+}
+
+/// Whether all of `text` is one number.
+inline bool is_number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+/// Numbers, where NaN is missing, or categories, where the empty text is missing.
+class Column {
+ public:
+  static Column of_numbers(std::string name, std::vector<double> values = {}) {
+    Column column(std::move(name), true);
+    column.numbers_ = std::move(values);
+    return column;
+  }
+
+  static Column of_categories(std::string name) { return {std::move(name), false}; }
+
+  const std::string& name() const { return name_; }
+  bool is_numeric() const { return is_numeric_; }
+  std::size_t size() const { return is_numeric_ ? numbers_.size() : codes_.size(); }
+
+  /// The values; for a column of text, an error that shows one.
+  std::span<const double> numbers() const {
+    if (is_numeric_) return numbers_;
+    for (std::size_t row = 0; row < size(); ++row) {
+      const std::string& value = levels_[codes_[row]];
+      require(value.empty() || is_number(value), "column '", name_, "' must hold numbers, but row ",
+              row + 1, " has '", value, "'");
+    }
+    fail("column '", name_, "' must hold numbers, but it was given as categories");
+  }
+
+  /// Each row's place in `levels`, which are in order of first appearance.
+  std::span<const std::int32_t> codes() const { return codes_; }
+  const std::vector<std::string>& levels() const { return levels_; }
+
+  std::string text(std::size_t row) const {
+    return is_numeric_ ? number_text(numbers_[row]) : levels_[codes_[row]];
+  }
+
+  void append(double value) {
+    if (is_numeric_) return numbers_.push_back(value);
+    constexpr double kLargestExact = 0x1p53;
+    require(!(std::abs(value) >= kLargestExact), "column '", name_, "' holds ", value,
+            ", which is too long to name a category exactly; give the column as text");
+    append(number_text(value));
+  }
+
+  void append(std::string_view level) {
+    require(!is_numeric_, "column '", name_, "' holds numbers, not text such as '", level, "'");
+    auto known = code_of_.find(level);
+    if (known == code_of_.end()) {
+      known = code_of_.emplace(level, static_cast<std::int32_t>(levels_.size())).first;
+      levels_.emplace_back(level);
+    }
+    codes_.push_back(known->second);
+  }
+
+  void reserve(std::size_t rows) { is_numeric_ ? numbers_.reserve(rows) : codes_.reserve(rows); }
+
+  /// The same values as categories: each distinct number is a level.
+  Column as_categories() const {
+    if (!is_numeric_) return *this;
+    Column column = of_categories(name_);
+    for (const double value : numbers_) column.append(value);
+    return column;
+  }
+
+ private:
+  Column(std::string name, bool is_numeric) : name_(std::move(name)), is_numeric_(is_numeric) {}
+
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  std::string name_;
+  bool is_numeric_;
+  std::vector<double> numbers_;
+  std::vector<std::int32_t> codes_;
+  std::vector<std::string> levels_;
+  std::unordered_map<std::string, std::int32_t, Hash, std::equal_to<>> code_of_;
+};
+
+}  // namespace baleen

@@ -1,0 +1,178 @@
+#pragma once
+
+// The container of a model file, in the safetensors layout: the length of a JSON header as 8 bytes,
+// the header, then raw little-endian arrays. The last array is a checksum of every byte before it.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "baleen/core/aligned.hpp"
+#include "baleen/core/atomic_file.hpp"
+#include "baleen/models/json.hpp"
+
+namespace baleen {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// A JSON description and named arrays of float or int32.
+class Archive {
+ public:
+  static constexpr int kFormatVersion = 1;
+  static constexpr std::uint64_t kLongestHeader = 100'000'000;
+
+  Json description = Json::object();
+
+  template <class T>
+  void put(const std::string& name, std::span<const T> values) {
+    arrays_[name] = {type_name<T>(),
+                     {reinterpret_cast<const char*>(values.data()), values.size_bytes()}};
+  }
+
+  template <class T>
+  AlignedVector<T> get(const std::string& name) const {
+    const auto array = arrays_.find(name);
+    require(array != arrays_.end() && array->second.type == type_name<T>(), "it has no array '",
+            name, "'");
+    const std::string& bytes = array->second.bytes;
+    AlignedVector<T> values(bytes.size() / sizeof(T));
+    std::copy_n(bytes.data(), values.size() * sizeof(T), reinterpret_cast<char*>(values.data()));
+    return values;
+  }
+
+  void save(const std::filesystem::path& path) const {
+    const std::string bytes = with_json_errors("cannot save the model", [&] { return to_bytes(); });
+    write_atomically(path, [&](const std::filesystem::path& temporary) {
+      std::ofstream file(temporary, std::ios::binary);
+      file << bytes;
+      file.close();
+      if (!file) fail_to_write(path);
+    });
+  }
+
+  /// Returns interpret(archive) once the whole file is checked. Every error names the file.
+  template <class Interpret>
+  static auto load(const std::filesystem::path& path, const Interpret& interpret) {
+    try {
+      return with_json_errors("it is damaged", [&] { return interpret(from_bytes(read(path))); });
+    } catch (const Error& error) {
+      fail("cannot load the model ", path, ": ", error.what());
+    }
+  }
+
+ private:
+  struct Array {
+    std::string type;
+    std::string bytes;
+  };
+
+  static constexpr std::size_t kWord = sizeof(std::uint64_t);
+
+  template <class T>
+  static std::string type_name() {
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, std::int32_t>);
+    return std::is_same_v<T, float> ? "F32" : "I32";
+  }
+
+  /// FNV-1a, 64 bits.
+  static std::uint64_t checksum(std::string_view bytes) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+    return hash;
+  }
+
+  static std::string word_bytes(std::uint64_t word) {
+    return {reinterpret_cast<const char*>(&word), kWord};
+  }
+
+  std::string to_bytes() const {
+    Json header{{"__metadata__",
+                 {{"format", "baleen"},
+                  {"version", std::to_string(kFormatVersion)},
+                  {"description", description.dump()}}}};
+    std::size_t end = 0;
+    const auto entry = [&](const std::string& type, std::size_t bytes) {
+      end += bytes;
+      return Json{{"dtype", type}, {"shape", {bytes / 4}}, {"data_offsets", {end - bytes, end}}};
+    };
+    for (const auto& [name, array] : arrays_) header[name] = entry(array.type, array.bytes.size());
+    header["checksum"] = entry("U32", kWord);
+
+    std::string text = header.dump();
+    text.resize((text.size() + kWord - 1) / kWord * kWord, ' ');
+    require(text.size() <= kLongestHeader,
+            "cannot save the model: its names and levels take more than ", kLongestHeader,
+            " bytes");
+    std::string bytes = word_bytes(text.size()) + text;
+    for (const auto& array : arrays_) bytes += array.second.bytes;
+    bytes += word_bytes(checksum(bytes));
+    return bytes;
+  }
+
+  static std::uint64_t header_length(std::string_view start) {
+    std::uint64_t length = 0;
+    std::memcpy(&length, start.data(), kWord);
+    return length;
+  }
+
+  /// Looks at the first bytes before it reads the rest, so a large file of another kind costs
+  /// nothing.
+  static std::string read(const std::filesystem::path& path) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    require(!error, error.message());
+    std::ifstream file(path, std::ios::binary);
+    require(file.is_open(), "it cannot be opened");
+    std::string bytes(kWord + 1, '\0');
+    file.read(bytes.data(), kWord + 1);
+    require(file && bytes.back() == '{' && header_length(bytes) <= kLongestHeader,
+            "it is not a Baleen model file");
+    require(header_length(bytes) + 2 * kWord <= size, "it is cut short");
+    bytes.resize(size);
+    file.read(bytes.data() + kWord + 1, static_cast<std::streamsize>(size - kWord - 1));
+    require(file.good(), "it cannot be read to its end");
+    return bytes;
+  }
+
+  static Archive from_bytes(std::string_view bytes) {
+    const std::size_t length = header_length(bytes);
+    Json header = parse_json(bytes.substr(kWord, length), "its header is damaged");
+    const Json metadata = header.value("__metadata__", Json::object());
+    require(metadata.value("format", "") == "baleen", "it is not a Baleen model file");
+    const std::string version = metadata.value("version", "");
+    require(version == std::to_string(kFormatVersion), "it has format version ", version,
+            ", and this Baleen reads version ", kFormatVersion);
+    const std::string_view data = bytes.substr(kWord + length);
+    require(header.at("checksum").at("data_offsets").at(1) <= data.size(), "it is cut short");
+    require(bytes.ends_with(word_bytes(checksum(bytes.substr(0, bytes.size() - kWord)))),
+            "it is damaged: the checksum does not match");
+
+    Archive archive;
+    archive.description =
+        parse_json(metadata.at("description").get<std::string>(), "it is damaged");
+    header.erase("__metadata__");
+    header.erase("checksum");
+    std::size_t end = 0;
+    for (const auto& [name, entry] : header.items()) {
+      const std::size_t first =
+          std::exchange(end, entry.at("data_offsets").at(1).get<std::size_t>());
+      require(entry.at("data_offsets").at(0) == first && first <= end && end <= data.size(),
+              "it is damaged: array '", name, "' is out of place");
+      archive.arrays_[name] = {entry.at("dtype"), std::string(data.substr(first, end - first))};
+    }
+    return archive;
+  }
+
+  std::map<std::string, Array> arrays_;
+};
+
+}  // namespace baleen

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "baleen/core/rows.hpp"
+#include "baleen/data/column.hpp"
+
+namespace baleen {
+
+/// A column's values, after checking that each is a finite number.
+inline std::span<const double> checked_labels(const Column& column) {
+  const std::span<const double> labels = column.numbers();
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    require(!std::isnan(labels[row]), "the target '", column.name(), "' is empty in row ", row + 1,
+            "; write 0 for a user who paid nothing, and leave out users whose value is unknown");
+    require(std::isfinite(labels[row]), "the target '", column.name(), "' is infinite in row ",
+            row + 1);
+  }
+  return labels;
+}
+
+/// The training labels' own moments, in money. Networks start from them and are bounded by them.
+struct LabelSummary {
+  std::size_t rows = 0;
+  std::size_t payers = 0;
+  std::size_t negative_rows = 0;
+  double positive_total = 0;
+  double negative_total = 0;
+  double smallest = 0;
+  double largest = 0;
+  /// The payers' geometric mean. Networks count money in this unit, so currency does not matter.
+  double unit = 1;
+  /// The standard deviation of the payers' log amounts.
+  double log_deviation = 0;
+  double whale_threshold = 0;
+
+  /// A `whale_threshold` of 0 chooses the 99.3rd percentile, or the payers' median if that is more.
+  static LabelSummary of(const Column& target, std::span<const Row> rows, double whale_threshold) {
+    require(whale_threshold >= 0 && std::isfinite(whale_threshold),
+            "the whale threshold must be positive, not ", whale_threshold);
+    const std::span<const double> labels = checked_labels(target);
+    LabelSummary summary{.rows = rows.size()};
+    std::vector<double> paid;
+    for (const Row row : rows) {
+      const double label = labels[row];
+      if (label > 0) paid.push_back(label);
+      (label > 0 ? summary.positive_total : summary.negative_total) += label;
+      summary.negative_rows += label < 0 ? 1 : 0;
+      summary.smallest = std::min(summary.smallest, label);
+    }
+    require(!paid.empty(), "there are no payers to learn from: the target '", target.name(),
+            "' is never above 0");
+    std::ranges::sort(paid);
+    summary.payers = paid.size();
+    summary.largest = paid.back();
+    const auto payers = static_cast<double>(paid.size());
+    double log_mean = 0;
+    for (const double amount : paid) log_mean += std::log(amount) / payers;
+    double variance = 0;
+    for (const double amount : paid) variance += std::pow(std::log(amount) - log_mean, 2) / payers;
+    summary.unit = std::exp(log_mean);
+    summary.log_deviation = std::sqrt(variance);
+    require(summary.largest / summary.unit < 1e30 && std::isfinite(summary.positive_total),
+            "the target '", target.name(), "' holds ", summary.largest,
+            ", which is too far above its other values");
+    const std::size_t whales = std::min((rows.size() * 7 + 999) / 1000, (paid.size() + 1) / 2);
+    summary.whale_threshold = whale_threshold > 0 ? whale_threshold : paid[paid.size() - whales];
+    return summary;
+  }
+};
+
+}  // namespace baleen

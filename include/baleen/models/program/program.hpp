@@ -1,0 +1,110 @@
+#pragma once
+
+// A program is a JSON value that describes a whole pipeline: features, network, training and
+// calibration. This file finds one, fills in what it leaves out, and checks its settings.
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "baleen/models/json.hpp"
+#include "baleen/models/program/presets.hpp"
+
+namespace baleen::program {
+
+inline constexpr std::size_t kLongestFile = 1 << 16;
+
+inline Json preset(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Preset& each : kPresets) {
+    names.push_back(each.name);
+    if (each.name != name) continue;
+    Json program = Json::parse(each.program);
+    program["name"] = each.name;
+    return program;
+  }
+  fail("there is no model '", name, "'; choose a .json program or one of: ", listed(names));
+}
+
+namespace detail {
+
+inline void check_setting(const std::string& name, const Json& value, const Json& usual) {
+  if (usual.is_number_integer()) {
+    require(value.is_number_integer() && value > 0 && value <= 1'000'000'000, "the setting '", name,
+            "' must be a positive whole number, not ", value);
+  }
+  require(value.is_number() ? usual.is_number() : value.type() == usual.type(), "the setting '",
+          name, "' must be a ", usual.type_name(), ", not ", value);
+}
+
+/// Every section but the network has exactly the settings of the defaults.
+inline void check(const Json& program) {
+  const Json defaults = Json::parse(kDefaults);
+  for (const auto& [section, settings] : program.items()) {
+    if (section == "name") continue;
+    require(defaults.contains(section) && settings.is_object(), "a program has no section '",
+            section, "'; it has the objects features, network, training and calibration");
+    if (section == "network") continue;
+    for (const auto& [name, value] : settings.items()) {
+      require(defaults[section].contains(name), "a program's ", section, " has no setting '", name,
+              "'");
+      check_setting(name, value, defaults[section][name]);
+    }
+  }
+  for (const auto& [section, settings] : defaults.items()) {
+    require(program.contains(section) &&
+                (settings.empty() || program[section].size() == settings.size()),
+            "a program cannot remove settings from its ", section);
+  }
+}
+
+}  // namespace detail
+
+/// `program` over its base, and that over the defaults. A null removes a definition.
+inline Json completed(Json program) {
+  require(program.is_object(), "a program must be a JSON object");
+  require_shallow(program, "the program");
+  const Json base = program.value("base", Json());
+  require(base.is_null() || base.is_string(), "a program's base must be the name of a model");
+  program.erase("base");
+  Json result =
+      base.is_null() ? Json::parse(kDefaults) : completed(preset(base.get<std::string>()));
+  result["name"] = "custom";
+  result.merge_patch(program);
+  detail::check(result);
+  return result;
+}
+
+/// A preset, or the program in a .json file.
+inline Json find(const std::string& name) {
+  if (!name.ends_with(".json")) return completed(preset(name));
+  std::ifstream file(name, std::ios::binary);
+  require(file.is_open(), "cannot open the program '", name, "'");
+  std::string text(kLongestFile + 1, '\0');
+  text.resize(file.read(text.data(), static_cast<std::streamsize>(text.size())).gcount());
+  require(text.size() <= kLongestFile, "the program '", name, "' is longer than ", kLongestFile,
+          " bytes");
+  return completed(parse_json(text, "the program '" + name + "'"));
+}
+
+/// Applies "name=value" to whichever section has that name.
+inline void set(Json& program, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  require(equals != std::string::npos, "a setting is written name=value, not '", assignment, "'");
+  const std::string name = assignment.substr(0, equals);
+  const std::string text = assignment.substr(equals + 1);
+  std::vector<std::string> names;
+  for (Json& section : program) {
+    if (!section.is_object()) continue;
+    for (const auto& setting : section.items()) names.push_back(setting.key());
+    if (!section.contains(name)) continue;
+    section[name] = Json::accept(text) ? parse_json(text, name) : Json(text);
+    return detail::check(program);
+  }
+  fail("the model has no setting '", name, "'; it has: ", listed(names));
+}
+
+}  // namespace baleen::program

@@ -1,0 +1,217 @@
+#include "commands.hpp"
+
+#include <filesystem>
+#include <iomanip>
+#include <iostream>
+#include <numeric>
+
+#include "baleen/data/synthetic_game.hpp"
+#include "baleen/models/train.hpp"
+#include "console.hpp"
+#include "read_table.hpp"
+#include "report.hpp"
+#include "score_table.hpp"
+#include "tidy_table.hpp"
+#include "write_table.hpp"
+
+namespace baleen::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void append(std::vector<std::string>& names, const std::vector<std::string>& more) {
+  std::ranges::copy_if(more, std::back_inserter(names),
+                       [](const auto& name) { return !name.empty(); });
+}
+
+/// Fails before the work, not after it, and never lets an output replace an input.
+void check_output(const Arguments& arguments) {
+  const fs::path folder = fs::absolute(arguments.out).parent_path();
+  require(fs::is_directory(folder), "cannot write ", arguments.out, ": there is no folder ",
+          folder);
+  require(!fs::is_directory(arguments.out), "cannot write ", arguments.out, ": it is a folder");
+  std::vector<std::string> inputs = arguments.tables;
+  inputs.push_back(arguments.model);
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    require(!fs::equivalent(input, arguments.out, missing), "--out would overwrite the input ",
+            input);
+  }
+}
+
+Model train_with_progress(const Table& table, TrainOptions options, Console& console) {
+  options.progress = [&](const TrainProgress& progress) {
+    console.show_progress("network ", progress.member, " of ", progress.members, ", epoch ",
+                          progress.fit.epoch, ", ", fixed(100 * progress.fit.done, 0), "%, loss ",
+                          fixed(progress.fit.losses.loss, 4));
+    return true;
+  };
+  return train(table, options);
+}
+
+void describe_training(const Model& model, Console& console) {
+  const LabelSummary& labels = model.ensemble.labels;
+  const Encoder& encoder = model.encoder;
+  console.say("Trained ", model.program["name"].get<std::string>(), " on ", labels.rows, " rows (",
+              labels.payers, " payers, whales from ", labels.whale_threshold, ") with ",
+              encoder.numbers.size(), " numeric and ", encoder.categories.size(),
+              " categorical features.");
+  if (!encoder.unused.empty())
+    console.say("Not used, being constant, empty or nearly all different: ", listed(encoder.unused),
+                '.');
+  if (labels.negative_rows > 0) {
+    console.say(labels.negative_rows, " labels are negative and add up to ",
+                fixed(labels.negative_total, 2),
+                ". The presets learn them as 0 and never score below 0; ",
+                model.program["calibration"]["match_total"]
+                    ? "calibration takes that sum off the total."
+                    : "without calibration the total ignores them.");
+  }
+  console.say("On ", model.held_out.rows, " held-out rows: Gini ", fixed(model.held_out.gini, 4),
+              ", calibration factor ", fixed(model.ensemble.calibration, 3), '.');
+}
+
+/// Reads the model's features and the columns in `extra`.
+Table read_for(const Model& model, const Arguments& arguments, ReadOptions extra) {
+  extra.format = arguments.format;
+  for (const CategoryFeature& feature : model.encoder.categories)
+    extra.as_text.push_back(feature.name);
+  for (const NumberFeature& feature : model.encoder.numbers) extra.needed.push_back(feature.name);
+  append(extra.needed, extra.as_text);
+  return read_table(arguments.tables, extra);
+}
+
+void describe_flags(const Predictions& predictions, Console& console) {
+  for (const auto& [name, count] : count_flags(predictions)) {
+    if (count > 0)
+      console.say(count, " of ", predictions.ltv.size(), " rows are flagged ", name, '.');
+  }
+}
+
+}  // namespace
+
+void run_train(const Arguments& arguments) {
+  Console console(arguments.quiet);
+  check_output(arguments);
+  const TrainOptions options{
+      .target = arguments.target,
+      .id = arguments.id,
+      .categorical = arguments.categorical,
+      .model = arguments.model.empty() ? TrainOptions().model : arguments.model,
+      .settings = arguments.settings,
+      .whale_threshold = arguments.whale_threshold,
+      .time = arguments.split_by_time,
+      .gap = arguments.gap,
+      .seed = arguments.seed,
+      .threads = arguments.threads};
+  program_of(options);  // A wrong name should not wait for a large file.
+
+  ReadOptions reading{.format = arguments.format, .ignored = arguments.ignore, .keep_others = true};
+  append(reading.as_text, {arguments.id});
+  append(reading.as_text, arguments.categorical);
+  append(reading.needed, {arguments.target, arguments.split_by_time});
+  append(reading.needed, reading.as_text);
+  append(reading.needed, reading.ignored);
+  const Table table = read_table(arguments.tables, reading);
+  for (const Column& column : table.columns()) {
+    if (std::ranges::count(reading.needed, column.name()) > 0) continue;
+    const std::string word = check_text_column(column);
+    if (!word.empty())
+      console.say("Column '", column.name(), "' is read as categories, because it holds '", word,
+                  "'.");
+  }
+
+  const Model model = train_with_progress(table, options, console);
+  model.save(arguments.out);
+  describe_training(model, console);
+}
+
+void run_predict(const Arguments& arguments) {
+  Console console(arguments.quiet);
+  check_output(arguments);
+  const Model model = Model::load(arguments.model);
+  const std::string id = arguments.id.empty() ? model.id : arguments.id;
+  ReadOptions reading;
+  append(reading.as_text, {id});
+  const Table users = read_for(model, arguments, reading);
+  const Predictions predictions = model.predict(users, {arguments.embeddings, arguments.threads});
+
+  Table scores = score_table(users, id, predictions, arguments.quantiles);
+  if (arguments.whales > 0) {
+    const Rows ranking = predictions.whale_ranking();
+    scores = scores.take(std::span(ranking).first(std::min(arguments.whales, ranking.size())));
+  }
+  const std::size_t guarded = write_table(arguments.out, scores, Precision::kSingle);
+  console.say("Scored ", users.rows(), " rows; predicted total ",
+              fixed(std::accumulate(predictions.ltv.begin(), predictions.ltv.end(), 0.0), 2), '.');
+  describe_flags(predictions, console);
+  if (guarded > 0)
+    console.say(guarded,
+                " ids got a leading ' so that no spreadsheet runs them; Parquet output keeps ids "
+                "as they are.");
+}
+
+void run_evaluate(const Arguments& arguments) {
+  Console console(arguments.quiet);
+  const Model model = Model::load(arguments.model);
+  const std::string target = arguments.target.empty() ? model.target : arguments.target;
+  const Table users = read_for(model, arguments, {.needed = {target}});
+  const Values labels = checked_labels(users[target]);
+  const Predictions predictions = model.predict(users, {.threads = arguments.threads});
+  const Evaluation evaluation = evaluate_scores(
+      labels, predictions.scores(), model.ensemble.labels.whale_threshold, arguments.top);
+  if (arguments.json) return print_json(std::cout, evaluation, count_flags(predictions));
+  print_metrics(std::cout, {{model.program.value("name", ""), evaluation}});
+  print_details(std::cout, evaluation);
+  describe_flags(predictions, console);
+}
+
+void run_models(const Arguments& arguments) {
+  if (!arguments.model.empty()) {
+    std::cout << program::find(arguments.model).dump(2) << '\n';
+    return;
+  }
+  for (const program::Preset& preset : program::kPresets) {
+    std::cout << std::left << std::setw(18) << preset.name << preset.description << '\n';
+  }
+}
+
+void run_demo(const Arguments& arguments) {
+  Console console(arguments.quiet);
+  if (!arguments.out.empty()) fs::create_directories(arguments.out);
+  const Table past = synthetic_game(100000, 2 * arguments.seed);
+  const Table fresh = synthetic_game(50000, 2 * arguments.seed + 1);
+  console.say(
+      "A synthetic game: from each user's first 7 days, predict their spend in the next 60.");
+  const Model model = train_with_progress(
+      past, {.target = "ltv", .id = "user", .seed = arguments.seed, .threads = arguments.threads},
+      console);
+  describe_training(model, console);
+
+  const auto total = [&](const char* name) {
+    return std::accumulate(past[name].numbers().begin(), past[name].numbers().end(), 0.0);
+  };
+  const double multiplier = total("ltv") / total("spend");
+  std::vector<double> baseline;
+  for (const double spend : fresh["spend"].numbers()) baseline.push_back(multiplier * spend);
+  const Predictions predictions = model.predict(fresh, {.threads = arguments.threads});
+  const auto evaluation_of = [&](const Scores& scores) {
+    return evaluate_scores(fresh["ltv"].numbers(), scores, model.ensemble.labels.whale_threshold);
+  };
+  std::cout << "New synthetic users; the baseline is first-week spend times "
+            << fixed(multiplier, 2) << ".\n";
+  print_metrics(std::cout, {{"expltv", evaluation_of(predictions.scores())},
+                            {"baseline", evaluation_of({baseline})}});
+
+  if (arguments.out.empty()) return;
+  const fs::path folder = arguments.out;
+  write_table(folder / "demo-train.csv", past, Precision::kDouble);
+  write_table(folder / "demo-test.csv", fresh, Precision::kDouble);
+  write_table(folder / "demo-scores.csv",
+              score_table(fresh, "user", predictions, arguments.quantiles), Precision::kSingle);
+  model.save(folder / "demo.baleen");
+  console.say("Wrote demo-train.csv, demo-test.csv, demo-scores.csv and demo.baleen to ", folder,
+              '.');
+}
+
+}  // namespace baleen::cli

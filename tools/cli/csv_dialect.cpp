@@ -1,0 +1,141 @@
+#include "csv_dialect.hpp"
+
+#include <algorithm>
+#include <regex>
+#include <set>
+#include <tuple>
+
+#include "column_names.hpp"
+
+namespace baleen::cli {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+/// Removes one record from the front of `text`, and returns its cells.
+Cells take_record(std::string_view& text, char separator) {
+  Cells cells(1);
+  for (bool quoted = false; !text.empty();) {
+    const char c = text[0];
+    text.remove_prefix(1);
+    if (c == '"' && (quoted || trimmed(cells.back()).empty())) {
+      const bool is_doubled = quoted && text.starts_with('"');
+      if (is_doubled) cells.back() += c;
+      text.remove_prefix(is_doubled ? 1 : 0);
+      quoted = is_doubled || !quoted;
+    } else if (!quoted && (c == '\n' || c == '\r')) {
+      break;
+    } else if (!quoted && c == separator) {
+      cells.emplace_back();
+    } else {
+      cells.back() += c;
+    }
+  }
+  return cells;
+}
+
+/// The header is the record that names the most needed columns, so a title may stand above it.
+Cells find_header(std::string_view sample, const ReadOptions& options, CsvDialect& dialect) {
+  constexpr int kRecordsSearched = 100;
+  std::set<std::string> needed;
+  for (const std::string& name : options.needed) needed.insert(name_key(name));
+  Cells header;
+  std::pair<std::ptrdiff_t, std::ptrdiff_t> best{0, 0};
+  for (const char separator : {',', ';', '\t', '|'}) {
+    std::string_view rest = sample.substr(sample.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    for (int record = 0; record < kRecordsSearched && !rest.empty(); ++record) {
+      Cells cells = take_record(rest, separator);
+      const std::pair score{
+          std::ranges::count_if(cells,
+                                [&](const auto& cell) { return needed.contains(name_key(cell)); }),
+          std::ranges::count_if(cells, [](const auto& cell) { return !trimmed(cell).empty(); })};
+      if (score <= best) continue;
+      best = score;
+      header = std::move(cells);
+      dialect.separator = separator;
+      dialect.body = sample.size() - rest.size();
+    }
+  }
+  require(!header.empty(), "it is empty");
+  return header;
+}
+
+/// Short cells of the columns that may hold numbers or dates.
+Cells sample_cells(std::string_view body, const CsvDialect& dialect, const ReadOptions& options) {
+  constexpr std::size_t kMostCells = 20000;
+  Cells found;
+  while (found.size() < kMostCells) {
+    const Cells cells = take_record(body, dialect.separator);
+    if (body.empty() && !found.empty() && cells.size() < dialect.names.size()) break;
+    for (std::size_t i = 0; i < std::min(cells.size(), dialect.names.size()); ++i) {
+      if (dialect.names[i].empty() || cells[i].size() > 40) continue;
+      if (cells[i].find_first_of(".,/-") == std::string::npos) continue;
+      if (std::ranges::count(options.as_text, dialect.names[i]) == 0)
+        found.emplace_back(trimmed(cells[i]));
+    }
+    if (body.empty()) break;
+  }
+  return found;
+}
+
+const std::string* first_match(const Cells& cells, const char* pattern) {
+  const std::regex expression(pattern);
+  const auto cell = std::ranges::find_if(
+      cells, [&](const auto& each) { return std::regex_match(each, expression); });
+  return cell == cells.end() ? nullptr : &*cell;
+}
+
+char find_decimal(const Cells& cells, char separator) {
+  // Three digits after the mark may be thousands, so they settle nothing.
+  if (first_match(cells, R"([-+]?(?![1-9]\d{0,2}\.\d{3}$)\d*\.\d+([eE].*)?)") != nullptr)
+    return '.';
+  if (first_match(cells, R"([-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+([eE].*)?)") != nullptr) return ',';
+  const std::string* unclear =
+      first_match(cells, separator == ';' ? R"([-+]?\d+[.,]\d{3})" : R"([-+]?\d+,\d{3})");
+  if (unclear != nullptr)
+    fail("'", *unclear, "' may have a decimal mark or a thousands separator; give --decimal");
+  return '.';
+}
+
+std::vector<std::string> find_date_formats(const Cells& cells, std::string order) {
+  if (order.empty()) {
+    const std::string* day_first =
+        first_match(cells, R"((1[3-9]|[23]\d)[-/]\d\d?[-/](\d\d){1,2}( .*)?)");
+    const std::string* month_first =
+        first_match(cells, R"(\d\d?[-/](1[3-9]|[23]\d)[-/](\d\d){1,2}( .*)?)");
+    const std::string* any = first_match(cells, R"(\d\d?[-/]\d\d?[-/](\d\d){1,2}( .*)?)");
+    if (any != nullptr && (day_first == nullptr) == (month_first == nullptr)) {
+      fail("the date '", *any, "' may have its day or its month first; give --date-order");
+    }
+    order = month_first == nullptr ? "dmy" : "mdy";
+  }
+  const std::string slashes = order == "dmy" ? "%d/%m/" : "%m/%d/";
+  const std::string dashes = order == "dmy" ? "%d-%m-" : "%m-%d-";
+  std::vector<std::string> formats;
+  // Two-digit years come first, because %Y would read 24 as the year 24.
+  for (const std::string& date : std::initializer_list<std::string>{
+           slashes + "%y", slashes + "%Y", dashes + "%y", dashes + "%Y", "%d.%m.%y", "%d.%m.%Y",
+           "%Y/%m/%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y"}) {
+    for (const char* time : {"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"})
+      formats.push_back(date + time);
+  }
+  return formats;
+}
+
+}  // namespace
+
+CsvDialect find_dialect(std::string_view sample, const ReadOptions& options) {
+  require(sample.find('\0') == std::string_view::npos,
+          "it is not UTF-8 text; name its encoding with --encoding, or end a Parquet or gzip "
+          "file's name in .parquet or .gz");
+  CsvDialect dialect;
+  dialect.names = choose_names(find_header(sample, options, dialect), options);
+  const Cells cells = sample_cells(sample.substr(dialect.body), dialect, options);
+  const TextFormat& format = options.format;
+  dialect.decimal =
+      format.decimal.empty() ? find_decimal(cells, dialect.separator) : format.decimal[0];
+  dialect.date_formats = find_date_formats(cells, format.date_order);
+  return dialect;
+}
+
+}  // namespace baleen::cli

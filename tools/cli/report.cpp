@@ -1,0 +1,126 @@
+#include "report.hpp"
+
+#include <functional>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+
+namespace baleen::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct Headline {
+  std::string key;
+  std::string label;
+  Metric value;
+  int decimals = 4;
+};
+
+std::vector<Headline> headlines(const Evaluation& e) {
+  return {{"gini", "Gini", e.gini},
+          {"gini_payers", "Gini among payers", e.payer_gini},
+          {"gini_whales", "Gini among whales", e.whale_gini},
+          {"auc", "AUC of paying", e.auc},
+          {"spearman", "Spearman", e.spearman},
+          {"rmse", "RMSE", e.errors.rmse()},
+          {"mae", "MAE", e.errors.mae()},
+          {"error_rate", "Error rate", e.errors.error_rate()},
+          {"decile_mape", "Decile MAPE", decile_mape(e.deciles)},
+          {"total_bias", "Total bias", e.errors.total_bias()},
+          {"predicted_total", "Predicted total", e.errors.predicted, 2},
+          {"actual_total", "Actual total", e.errors.actual, 2}};
+}
+
+Json json_of(Metric value) { return value ? Json(*value) : Json(); }
+
+Metric over_mean(Metric error, const ErrorSums& group) {
+  return error && group.actual != 0 ? *error / std::abs(*group.mean_actual()) : Metric();
+}
+
+void print_row(std::ostream& out, const std::string& label, int label_width,
+               const std::vector<std::string>& cells) {
+  out << std::left << std::setw(label_width) << label << std::right;
+  for (const std::string& cell : cells) out << ' ' << std::setw(14) << cell;
+  out << '\n';
+}
+
+}  // namespace
+
+std::string fixed(Metric value, int decimals) {
+  return value ? message(std::fixed, std::setprecision(decimals), *value) : "undefined";
+}
+
+void print_metrics(std::ostream& out, const NamedEvaluations& models) {
+  const Evaluation& first = models[0].second;
+  out << first.errors.rows << " users: " << first.payers << " payers, " << first.whales
+      << " whales (from " << first.whale_threshold << "), " << first.negative_labels
+      << " with a negative label\n\n";
+  const auto row = [&](const std::string& label, const auto& cell_of) {
+    std::vector<std::string> cells;
+    cells.reserve(models.size());
+    for (const auto& [name, evaluation] : models) cells.push_back(cell_of(name, evaluation));
+    print_row(out, label, 28, cells);
+  };
+  row("", [](const std::string& name, const Evaluation&) { return name; });
+  for (std::size_t i = 0; i < headlines(first).size(); ++i) {
+    row(headlines(first)[i].label, [&](const std::string&, const Evaluation& each) {
+      return fixed(headlines(each)[i].value, headlines(each)[i].decimals);
+    });
+  }
+  for (std::size_t i = 0; i < first.recalls.size(); ++i) {
+    row(message("Whale recall in top ", first.recalls[i].first),
+        [&](const std::string&, const Evaluation& each) {
+          return fixed(each.recalls[i].second, 4);
+        });
+  }
+}
+
+void print_details(std::ostream& out, const Evaluation& evaluation) {
+  out << '\n';
+  print_row(out, "Decile", 6,
+            {"users", "mean actual", "mean predicted", "MAPE", "MAE / mean", "RMSE / mean"});
+  int number = 0;
+  for (const ErrorSums& group : evaluation.deciles) {
+    ++number;
+    if (group.rows == 0) continue;
+    print_row(out, message(number), 6,
+              {message(group.rows), fixed(group.mean_actual(), 4), fixed(group.mean_predicted(), 4),
+               fixed(group.total_bias(), 4), fixed(over_mean(group.mae(), group), 4),
+               fixed(over_mean(group.rmse(), group), 4)});
+  }
+  if (evaluation.whale_levels.empty()) return;
+  out << '\n';
+  print_row(out, "Whales from", 14, {"all", message("in top ", evaluation.recalls[0].first)});
+  for (const WhaleLevel& level : evaluation.whale_levels) {
+    print_row(out, fixed(level.level, 2), 14, {message(level.whales), message(level.found)});
+  }
+}
+
+void print_json(std::ostream& out, const Evaluation& evaluation, const FlagCounts& flags) {
+  Json json{{"rows", evaluation.errors.rows},
+            {"payers", evaluation.payers},
+            {"whales", evaluation.whales},
+            {"whale_threshold", evaluation.whale_threshold},
+            {"negative_labels", evaluation.negative_labels}};
+  for (const Headline& headline : headlines(evaluation))
+    json[headline.key] = json_of(headline.value);
+  for (const auto& [k, recall] : evaluation.recalls)
+    json["whale_recall"].push_back({{"k", k}, {"recall", json_of(recall)}});
+  json["whales_by_level"] = Json::array();
+  for (const WhaleLevel& level : evaluation.whale_levels) {
+    json["whales_by_level"].push_back(
+        {{"level", level.level}, {"whales", level.whales}, {"found", level.found}});
+  }
+  for (const ErrorSums& group : evaluation.deciles) {
+    json["deciles"].push_back({{"rows", group.rows},
+                               {"mean_actual", json_of(group.mean_actual())},
+                               {"mean_predicted", json_of(group.mean_predicted())},
+                               {"mape", json_of(group.total_bias())},
+                               {"normalized_mae", json_of(over_mean(group.mae(), group))},
+                               {"normalized_rmse", json_of(over_mean(group.rmse(), group))}});
+  }
+  for (const auto& [name, count] : flags) json["flagged_rows"][name] = count;
+  out << json.dump(2) << '\n';
+}
+
+}  // namespace baleen::cli

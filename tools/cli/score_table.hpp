@@ -1,0 +1,70 @@
+#pragma once
+
+// The columns that `predict` writes.
+
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "baleen/data/table.hpp"
+#include "baleen/models/predictions.hpp"
+#include "report.hpp"
+
+namespace baleen::cli {
+
+inline constexpr std::array<std::pair<RowFlag, const char*>, 3> kFlagNames{
+    {{kPooledLevel, "rare_or_unseen_level"},
+     {kExtremeNumber, "extreme_number"},
+     {kCapped, "capped"}}};
+
+inline FlagCounts count_flags(const Predictions& predictions) {
+  FlagCounts counts;
+  for (const auto& [flag, name] : kFlagNames) counts.emplace_back(name, predictions.count(flag));
+  return counts;
+}
+
+/// `id` is the first column; if it is empty, rows are numbered from 1.
+inline Table score_table(const Table& users, const std::string& id, const Predictions& predictions,
+                         const std::vector<double>& quantiles) {
+  Table scores;
+  const auto add = [&](const std::string& name, const auto& value_of) {
+    std::vector<double> values(users.rows());
+    for (std::size_t row = 0; row < values.size(); ++row) values[row] = value_of(row);
+    scores.add(Column::of_numbers(name, std::move(values)));
+  };
+  if (id.empty()) {
+    Column numbers = Column::of_categories("row");
+    for (std::size_t row = 1; row <= users.rows(); ++row) numbers.append(std::to_string(row));
+    scores.add(std::move(numbers));
+  } else {
+    scores.add(users[id]);
+  }
+  scores.add_numbers("predicted_ltv", predictions.ltv);
+  for (const auto& [name, values] : {std::pair{"pay_probability", &predictions.pay_probability},
+                                     {"whale_score", &predictions.whale_score},
+                                     {"whale_given_payer", &predictions.whale_given_payer}}) {
+    if (!values->empty()) scores.add_numbers(name, *values);
+  }
+  for (const double level : predictions.distribution.empty() ? std::vector<double>() : quantiles) {
+    add(message("ltv_q", 100 * level),
+        [&](std::size_t row) { return predictions.distribution[row].quantile(level); });
+  }
+  Column flags = Column::of_categories("flags");
+  for (const std::uint8_t row : predictions.flags) {
+    std::string text;
+    for (const auto& [flag, name] : kFlagNames) {
+      if ((row & flag) != 0) text.append(text.empty() ? "" : " ").append(name);
+    }
+    flags.append(text);
+  }
+  scores.add(std::move(flags));
+  const std::size_t width = predictions.embedding_width;
+  for (std::size_t i = 0; i < width; ++i) {
+    add(message("embedding_", i + 1),
+        [&](std::size_t row) { return predictions.embedding[row * width + i]; });
+  }
+  return scores;
+}
+
+}  // namespace baleen::cli
