@@ -34,7 +34,7 @@ if(BALEEN_BUILD_TOOL)
   if(TARGET baleen-arrow)
     add_subdirectory(tools/cli)
   else()
-    message(STATUS "Arrow was not found, so the tool is left out; tools/setup.sh installs it")
+    message(STATUS "Arrow was not found, so the tool is left out; tools/demo.sh installs it")
   endif()
 endif()
 

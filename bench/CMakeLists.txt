@@ -1,7 +1,14 @@
-find_package(benchmark REQUIRED)
+find_package(benchmark QUIET)
+find_library(BALEEN_OPENBLAS openblas)
+if(NOT benchmark_FOUND OR NOT BALEEN_OPENBLAS)
+  message(STATUS "Google Benchmark or OpenBLAS was not found, so the benchmarks are left out")
+  return()
+endif()
 
-add_executable(baleen-bench EXCLUDE_FROM_ALL train_step.cpp)
-target_link_libraries(baleen-bench PRIVATE baleen::compiled benchmark::benchmark_main)
+add_executable(baleen-bench EXCLUDE_FROM_ALL train_step.cpp kernels.cpp peak.cpp)
+set_source_files_properties(peak.cpp PROPERTIES COMPILE_OPTIONS "-march=native;-O3")
+target_link_libraries(baleen-bench PRIVATE baleen::compiled benchmark::benchmark_main
+                                           ${BALEEN_OPENBLAS})
 
 # The same training steps from the headers alone, for this machine's instruction set.
 add_executable(baleen-bench-headers EXCLUDE_FROM_ALL train_step.cpp)

@@ -31,7 +31,13 @@ class Task:
 
 TASKS = [
     Task("lineage", "accounts.csv.gz", "acc_id", "ltv", []),
-    Task("pg17", "policies.csv.gz", "id_client", "claim_amount", ["--ignore", "id_vehicle,id_policy,id_year,claim_nb"]),
+    Task(
+        "pg17",
+        "policies.csv.gz",
+        "id_client",
+        "claim_amount",
+        ["--ignore", "id_vehicle,id_policy,id_year,claim_nb"],
+    ),
 ]
 
 
@@ -62,11 +68,15 @@ def measure(task: Task, data: Path, folder: Path, options: list[str]) -> str:
     ginis, predicted, actual, seconds = 0.0, 0.0, 0.0, 0.0
     for fold in range(FOLDS):
         held_out = [row for row, own in zip(rows, folds, strict=True) if own == fold]
-        write_csv(train, [header] + [row for row, own in zip(rows, folds, strict=True) if own != fold])
-        write_csv(test, [header] + held_out)
+        write_csv(
+            train, [header] + [row for row, own in zip(rows, folds, strict=True) if own != fold]
+        )
+        write_csv(test, [header, *held_out])
         columns = ["--target", task.target, "--id", task.id, *task.options]
         start = time.perf_counter()
-        subprocess.run([TOOL, "train", train, *columns, "--out", model, "--quiet", *options], check=True)
+        subprocess.run(
+            [TOOL, "train", train, *columns, "--out", model, "--quiet", *options], check=True
+        )
         seconds += time.perf_counter() - start
         subprocess.run([TOOL, "predict", model, test, "--out", out, "--quiet"], check=True)
         with out.open(newline="") as file:
@@ -75,7 +85,8 @@ def measure(task: Task, data: Path, folder: Path, options: list[str]) -> str:
         ginis += gini(labels, scores)
         predicted += sum(scores)
         actual += sum(labels)
-    return f"{task.name}: Gini {ginis / FOLDS:.4f}, total {predicted / actual:.3f}, {seconds / FOLDS:.1f} s to train a fold"
+    quality = f"Gini {ginis / FOLDS:.4f}, total {predicted / actual:.3f}"
+    return f"{task.name}: {quality}, {seconds / FOLDS:.1f} s to train a fold"
 
 
 def main() -> None:
@@ -84,7 +95,10 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory() as folder:
         for task in TASKS:
-            print(measure(task, Path(os.environ["BALEEN_DATA"]), Path(folder), sys.argv[1:]), flush=True)
+            print(
+                measure(task, Path(os.environ["BALEEN_DATA"]), Path(folder), sys.argv[1:]),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,9 @@
-find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
+find_package(GTest QUIET)
+find_package(rapidcheck QUIET)
+if(NOT TARGET GTest::gmock_main OR NOT rapidcheck_FOUND)
+  message(STATUS "GoogleTest or RapidCheck was not found, so the tests are left out")
+  return()
+endif()
 include(GoogleTest)
 
 # One program for each folder, shaped like include/baleen.
@@ -14,6 +18,12 @@ function(baleen_add_tests folder)
                        PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder core math tensor nn)
+foreach(folder core math tensor nn data metrics models resources)
   baleen_add_tests(${folder} baleen::compiled)
 endforeach()
+
+if(TARGET baleen)
+  baleen_add_tests(cli baleen::baleen)
+  target_compile_definitions(baleen-cli-tests PRIVATE BALEEN_TOOL="$<TARGET_FILE:baleen>")
+  add_dependencies(baleen-cli-tests baleen)
+endif()

@@ -10,7 +10,8 @@
 namespace baleen::cli {
 
 inline void check(const arrow::Status& status) {
-  if (!status.ok()) fail(status.message());
+  if (!status.ok())
+    fail(status.message(), status.detail() ? message(" ", status.detail()->ToString()) : "");
 }
 
 template <class T>

@@ -76,7 +76,7 @@ Table read_for(const Model& model, const Arguments& arguments, ReadOptions extra
   extra.format = arguments.format;
   for (const CategoryFeature& feature : model.encoder.categories)
     extra.as_text.push_back(feature.name);
-  for (const NumberFeature& feature : model.encoder.numbers) extra.needed.push_back(feature.name);
+  append(extra.needed, model.encoder.number_columns());
   append(extra.needed, extra.as_text);
   return read_table(arguments.tables, extra);
 }
@@ -111,6 +111,10 @@ void run_train(const Arguments& arguments) {
   append(reading.as_text, arguments.categorical);
   append(reading.needed, {arguments.target, arguments.split_by_time});
   append(reading.needed, reading.as_text);
+  for (const std::string& name : reading.ignored) {
+    require(std::ranges::count(reading.needed, name) == 0, "column '", name,
+            "' cannot be ignored: another option names it");
+  }
   append(reading.needed, reading.ignored);
   const Table table = read_table(arguments.tables, reading);
   for (const Column& column : table.columns()) {

@@ -115,7 +115,7 @@ std::vector<std::string> find_date_formats(const Cells& cells, std::string order
   // Two-digit years come first, because %Y would read 24 as the year 24.
   for (const std::string& date : std::initializer_list<std::string>{
            slashes + "%y", slashes + "%Y", dashes + "%y", dashes + "%Y", "%d.%m.%y", "%d.%m.%Y",
-           "%Y/%m/%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y"}) {
+           "%Y/%m/%d", "%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y"}) {
     for (const char* time : {"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"})
       formats.push_back(date + time);
   }

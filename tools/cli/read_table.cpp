@@ -82,6 +82,7 @@ ArrowTable read_csv(const std::string& path, const ReadOptions& options) {
     return is_blank ? arrow::csv::InvalidRowResult::Skip : arrow::csv::InvalidRowResult::Error;
   };
   auto converting = arrow::csv::ConvertOptions::Defaults();
+  converting.null_values.insert(converting.null_values.end(), {" ", "  ", "None", "\\N"});
   converting.decimal_point = dialect.decimal;
   converting.timestamp_parsers = {arrow::TimestampParser::MakeISO8601()};
   for (const std::string& format : dialect.date_formats) {

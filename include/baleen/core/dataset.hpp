@@ -66,11 +66,10 @@ class Dataset {
   }
 
   const Field& field(const std::string& name) const {
-    std::vector<std::string> names;
-    for (const Field& field : fields_) {
-      if (field.name == name) return field;
-      names.push_back(field.name);
-    }
+    const auto found = std::ranges::find(fields_, name, &Field::name);
+    if (found != fields_.end()) return *found;
+    std::vector<std::string> names(fields_.size());
+    std::ranges::transform(fields_, names.begin(), &Field::name);
     fail("the data set has no field '", name, "'; it has: ", listed(names));
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -12,7 +13,7 @@
 #include "baleen/core/random.hpp"
 #include "baleen/core/thread_pool.hpp"
 #include "baleen/data/features.hpp"
-#include "baleen/data/table.hpp"
+#include "baleen/data/series.hpp"
 
 namespace baleen {
 
@@ -34,7 +35,7 @@ struct EncoderOptions {
   /// A level is pooled if it has fewer rows than this and than 2% of the table, or fewer than 5.
   int min_level_rows = 200;
   /// In standard deviations.
-  double clip = 5;
+  double clip = 12;
 };
 
 /// Rows of a table as a network reads them.
@@ -47,9 +48,11 @@ struct Encoded {
 /// Turns tables into the fields "numbers" and "categories". Columns are matched by name. Each field
 /// has at least one column, of zeros if the table has none of its kind.
 struct Encoder {
+  std::vector<DailySeries> series;
+  /// The table's own columns, then the summaries of the series.
   std::vector<NumberFeature> numbers;
   std::vector<CategoryFeature> categories;
-  double clip = 5;
+  double clip = 0;
   int min_level_rows = 0;
   /// Columns that were constant, empty, or had only rare levels.
   std::vector<std::string> unused;
@@ -68,19 +71,46 @@ struct Encoder {
       feature.is_informative() ? kept.push_back(std::move(feature))
                                : encoder.unused.push_back(feature.name);
     };
+    const auto is_feature = [&](const std::string& name) {
+      return std::ranges::count(options.exclude, name) == 0;
+    };
+    const auto is_number_feature = [&](const std::string& name) {
+      return is_feature(name) && table[name].is_numeric() &&
+             std::ranges::count(options.categorical, name) == 0;
+    };
     for (const Column& column : table.columns()) {
-      if (std::ranges::count(options.exclude, column.name()) > 0) continue;
-      if (column.is_numeric() && std::ranges::count(options.categorical, column.name()) == 0) {
+      if (is_number_feature(column.name())) {
         keep(NumberFeature::fit(column, rows), encoder.numbers);
-      } else {
+      } else if (is_feature(column.name())) {
         keep(CategoryFeature::fit(column, rows, encoder.min_level_rows), encoder.categories);
       }
+    }
+    encoder.series = DailySeries::find(table, is_number_feature);
+    for (const Table summaries = encoder.summarize(table);
+         const Column& column : summaries.columns()) {
+      keep(NumberFeature::fit(column, rows), encoder.numbers);
     }
     require(!encoder.numbers.empty() || !encoder.categories.empty(),
             "the table has no usable feature",
             encoder.unused.empty() ? "" : "; constant, empty or nearly all different: ",
             listed(encoder.unused));
     return encoder;
+  }
+
+  /// The columns of numbers that a table must have.
+  std::vector<std::string> number_columns() const {
+    std::set<std::string> names;
+    Table days;
+    for (const DailySeries& each : series) {
+      for (const std::string& day : each.days) {
+        if (names.insert(day).second) days.add(Column::of_numbers(day));
+      }
+    }
+    const Table summaries = summarize(days);
+    for (const NumberFeature& feature : numbers) {
+      if (!summaries.contains(feature.name)) names.insert(feature.name);
+    }
+    return {names.begin(), names.end()};
   }
 
   int number_width() const {
@@ -134,12 +164,22 @@ struct Encoder {
     std::vector<std::span<const std::int32_t>> codes;
     std::vector<std::vector<std::int32_t>> ids_of_levels;
     std::deque<Column> converted;
+    Table summaries;
   };
+
+  Table summarize(const Table& table) const {
+    Table summaries;
+    for (const DailySeries& each : series) each.summarize(table, summaries);
+    return summaries;
+  }
 
   Sources find_sources(const Table& table) const {
     Sources sources;
-    for (const NumberFeature& feature : numbers)
-      sources.values.push_back(table[feature.name].numbers());
+    sources.summaries = summarize(table);
+    for (const NumberFeature& feature : numbers) {
+      const Table& home = sources.summaries.contains(feature.name) ? sources.summaries : table;
+      sources.values.push_back(home[feature.name].numbers());
+    }
     for (const CategoryFeature& feature : categories) {
       const Column* column = &table[feature.name];
       if (column->is_numeric()) column = &sources.converted.emplace_back(column->as_categories());

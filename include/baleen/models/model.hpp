@@ -12,7 +12,9 @@ namespace baleen {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NumberFeature, name, scale, mean, deviation, lowest, highest,
                                    marks_missing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CategoryFeature, name, levels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, numbers, categories, clip, min_level_rows, unused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DailySeries, days)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, series, numbers, categories, clip, min_level_rows,
+                                   unused)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabelSummary, rows, payers, negative_rows, positive_total,
                                    negative_total, smallest, largest, unit, log_deviation,
                                    whale_threshold)
@@ -94,6 +96,7 @@ struct Model {
       sound =
           sound && feature.scale > 0 && feature.deviation > 0 && feature.lowest <= feature.highest;
     }
+    for (const DailySeries& series : encoder.series) sound = sound && !series.days.empty();
     require(sound, "it is damaged: a scale or bound is impossible");
   }
 };

@@ -37,7 +37,7 @@ inline Tensor as_tensor(const Value& value) {
 }
 
 inline double as_number(const Value& value) {
-  require(detail::is_scalar_constant(as_tensor(value)), "expected a plain number");
+  require(baleen::detail::is_scalar_constant(as_tensor(value)), "expected a plain number");
   return as_tensor(value).values()[0];
 }
 

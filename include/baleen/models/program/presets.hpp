@@ -8,11 +8,11 @@
 namespace baleen::program {
 
 inline constexpr std::string_view kDefaults = R"json({
-  "features": {"min_level_rows": 200, "clip": 5.0},
+  "features": {"min_level_rows": 200, "clip": 12.0},
   "network": {},
   "training": {
     "folds": 5, "epochs": 100, "patience": 5, "batch_size": 256,
-    "optimizer": "adamw", "rate": 0.002, "weight_decay": 0.1, "clip_norm": 0.0,
+    "optimizer": "adamw", "rate": 0.001, "weight_decay": 0.3, "clip_norm": 0.0,
     "schedule": "constant"
   },
   "calibration": {"match_total": true}
@@ -40,7 +40,7 @@ inline constexpr std::array kPresets{
     "sigma": "0.05 + sigma_range * sigmoid(1 + head(embedding, head_width))",
     "log_mean": "log(payer_mean) + head(embedding, head_width)",
 
-    "mean_weight": 1,
+    "mean_weight": 0.5,
     "ltv_loss": "ziln(pay, mu, sigma, y) + mean_weight * gamma_deviance(log_mean, y)",
     "loss": "ltv_loss",
     "pay_probability": "sigmoid(pay)",
@@ -81,7 +81,11 @@ inline constexpr std::array kPresets{
 })json"},
     Preset{"expltv-ne", "ExpLTV ablation: one expert", R"json({
   "base": "expltv",
-  "network": {"gate": 0}
+  "network": {
+    "mu": "other_mu",
+    "sigma": "0.05 + sigma_range * other_sigma",
+    "log_mean": "log(payer_mean) + other_mean"
+  }
 })json"},
     Preset{"expltv-nssb", "ExpLTV ablation: the detector ignores the chance of paying", R"json({
   "base": "expltv",
@@ -92,7 +96,8 @@ inline constexpr std::array kPresets{
   "base": "expltv",
   "network": {
     "detector_pay": "pay_log_odds + head(embedding, head_width)",
-    "whale_loss": "binary_cross_entropy(detector_pay, y > 0) + joint_kl(detector_pay, detector, target)",
+    "whale_loss": "detector_pay_loss + joint_kl(detector_pay, detector, target)",
+    "detector_pay_loss": "binary_cross_entropy(detector_pay, y > 0)",
     "whale_score": "sigmoid(detector_pay) * whale_given_payer"
   }
 })json"},

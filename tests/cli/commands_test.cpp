@@ -1,0 +1,127 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/tool.hpp"
+
+namespace baleen::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+using Commands = Tool;
+
+TEST_F(Commands, PredictWritesARowForEachUserInInputOrder) {
+  EXPECT_THAT(train("users.csv").err, HasSubstr("Trained expltv on 300 rows (75 payers"));
+  const Result result =
+      run("predict model users.csv --out scores.csv --quantiles 0.1,0.99 --embeddings");
+  EXPECT_THAT(result.err, HasSubstr("Scored 300 rows"));
+  const std::string scores = read("scores.csv");
+  EXPECT_THAT(scores, StartsWith("user_id,predicted_ltv,pay_probability,whale_score,whale_given_"
+                                 "payer,ltv_q10,ltv_q99,flags,embedding_1,"));
+  EXPECT_EQ(std::ranges::count(scores, '\n'), 301);
+  EXPECT_EQ(shell("cut -d, -f1 scores.csv | tr -d '\"'").out, shell("cut -d, -f1 users.csv").out);
+}
+
+TEST_F(Commands, WhalesComeOutRanked) {
+  train("users.csv");
+  run("predict model users.csv --out all.csv");
+  run("predict model users.csv --out top.csv --whales 5");
+  EXPECT_EQ(shell("tail -n +2 top.csv | cut -d, -f4").out,
+            shell("tail -n +2 all.csv | cut -d, -f4 | LC_ALL=C sort -gr | head -5").out);
+}
+
+TEST_F(Commands, EvaluateReportsMetricsAndFlaggedRows) {
+  train("users.csv");
+  Sheet sheet = sample_sheet();
+  sheet[1][1] = "Atlantis";
+  sheet[2][3] = sheet[3][3] = "7000000";
+  write("new.csv", as_text(sheet));
+  const auto json = nlohmann::json::parse(run("evaluate model new.csv --json --top 300").out);
+  EXPECT_EQ(json["payers"], 75);
+  EXPECT_EQ(json["whale_recall"][0]["recall"], 1);
+  EXPECT_EQ(json["flagged_rows"]["rare_or_unseen_level"], 1);
+  EXPECT_EQ(json["flagged_rows"]["extreme_number"], 2);
+  write("free.csv", as_text({sheet[0], sheet[1]}));
+  EXPECT_THAT(run("evaluate model free.csv").out, testing::ContainsRegex("Gini +undefined"));
+}
+
+TEST_F(Commands, ModelsListsPresetsWhoseProgramsTrain) {
+  EXPECT_THAT(run("models").out, HasSubstr("\nexpltv  "));
+  write("mine.json", run("models ziln").out);
+  train("users.csv --model ziln");
+  const std::string preset = read("model");
+  EXPECT_EQ(train("users.csv --model mine.json").status, 0);
+  EXPECT_TRUE(read("model") == preset);
+}
+
+TEST_F(Commands, TheDemoBeatsItsBaselineAndLeavesFilesThatWork) {
+  const Result demo = run("demo --out demo --quiet");
+  EXPECT_THAT(demo.out, testing::ContainsRegex("Gini +0\\.9[0-9]+ +0\\.[78]"));
+  EXPECT_EQ(demo.err, "");
+  EXPECT_TRUE(run("predict demo/demo.baleen demo/demo-test.csv --out -").out ==
+              read("demo/demo-scores.csv"));
+}
+
+TEST_F(Commands, NegativeLabelsAreReported) {
+  Sheet sheet = sample_sheet();
+  sheet[1][4] = "-12.5";
+  write("refunds.csv", as_text(sheet));
+  EXPECT_THAT(train("refunds.csv").err, HasSubstr("1 labels are negative and add up to -12.50"));
+}
+
+TEST_F(Commands, BadInputIsNamedAndLeavesTheModelUntouched) {
+  write("model", "precious");
+  Sheet sheet = sample_sheet();
+  write("one.csv", as_text({sheet[0], sheet[4]}));
+  write("header.csv", as_text({sheet[0]}));
+  write("empty.csv", "");
+  write("ragged.csv", as_text(sheet) + "1,2\n");
+  sheet[7][4] = "free";
+  write("text.csv", as_text(sheet));
+  for (std::size_t i = 1; i < sheet.size(); ++i) sheet[i][4] = "0";
+  write("zeros.csv", as_text(sheet));
+  expect_refusal(train("none.csv"), "cannot read none.csv");
+  expect_refusal(train("users.csv --ignore age"), "no column 'age'");
+  expect_refusal(train("text.csv"), "'ltv' must hold numbers, but row 7 has 'free'");
+  expect_refusal(train("zeros.csv"), "no payers");
+  expect_refusal(train("one.csv"), "the table has 1");
+  expect_refusal(train("header.csv"), "no rows");
+  expect_refusal(train("empty.csv"), "it is empty");
+  expect_refusal(train("ragged.csv"), "Expected 5 columns, got 2");
+  expect_refusal(train("users.csv --model best"), "no model 'best'");
+  expect_refusal(train("users.csv --ignore ltv"), "'ltv' cannot be ignored");
+  EXPECT_EQ(read("model"), "precious");
+}
+
+TEST_F(Commands, BadInputIsNamedAndLeavesTheScoresUntouched) {
+  train("users.csv");
+  write("scores.csv", "precious");
+  write("cut", read("model").substr(0, read("model").size() - 100));
+  shell("cut -d, -f1,3- users.csv > less.csv");
+  expect_refusal(run("predict cut users.csv --out scores.csv"), "cut short");
+  expect_refusal(run("predict model less.csv --out scores.csv"), "no column 'country'");
+  expect_refusal(run("predict model users.csv --out users.csv"), "would overwrite the input");
+  expect_refusal(run("predict model users.csv --out no/scores.csv"), "no folder");
+  expect_refusal(run("predict model users.csv --out /dev/full"), "No space left");
+  EXPECT_EQ(read("scores.csv"), "precious");
+}
+
+TEST_F(Commands, BadUsageExitsWithTwo) {
+  expect_refusal(run(""), "subcommand is required", 2);
+  expect_refusal(run("train users.csv --out model"), "--target is required", 2);
+  expect_refusal(train("users.csv --threads 0"), "--threads", 2);
+  EXPECT_EQ(run("train --help").status, 0);
+}
+
+TEST_F(Commands, AnIdThatIsAFormulaStaysText) {
+  train("users.csv");
+  Sheet sheet = sample_sheet();
+  sheet[1][0] = "=1+1";
+  sheet[2][0] = "-Mx3_a";
+  write("ids.csv", as_text(sheet));
+  const Result result = run("predict model ids.csv --out -");
+  EXPECT_THAT(result.out, testing::AllOf(HasSubstr("\n\"'=1+1\","), HasSubstr("\n\"-Mx3_a\",")));
+  EXPECT_THAT(result.err, HasSubstr("1 ids got a leading '"));
+}
+
+}  // namespace
+}  // namespace baleen::test

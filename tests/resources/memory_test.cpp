@@ -1,0 +1,103 @@
+// Replaces the allocator to count, so these tests have a program of their own.
+
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "baleen/models/train.hpp"
+#include "support/random_graph.hpp"
+
+namespace {
+
+std::atomic<std::size_t> allocations;
+std::atomic<std::size_t> bytes_in_use;
+std::atomic<std::size_t> peak_bytes;
+
+void* allocate(std::size_t size, std::size_t alignment) {
+  void* memory = nullptr;
+  if (posix_memalign(&memory, alignment, size) != 0) throw std::bad_alloc();
+  ++allocations;
+  peak_bytes = std::max<std::size_t>(peak_bytes, bytes_in_use += malloc_usable_size(memory));
+  return memory;
+}
+
+[[gnu::noinline]] void release(void* memory) {
+  bytes_in_use -= malloc_usable_size(memory);
+  std::free(memory);
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) { return allocate(size, alignof(std::max_align_t)); }
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  return allocate(size, static_cast<std::size_t>(alignment));
+}
+void operator delete(void* memory) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { release(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+  release(memory);
+}
+
+namespace baleen::test {
+namespace {
+
+constexpr std::size_t kAllowance = std::size_t{64} << 20U;
+
+/// The most bytes that `work` holds at once.
+template <class Work>
+std::size_t peak_of(const Work& work) {
+  const std::size_t before = peak_bytes = bytes_in_use.load();
+  work();
+  return peak_bytes - before;
+}
+
+TEST(Memory, AStepAllocatesNothing) {
+  const Dataset data = sample_data(600);
+  const Rows rows = all_rows(600);
+  ThreadPool pool(3);
+  pool.run(3, [](int, int) {});
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Tensor tall = Embedding(5000, 8)(Batch(data)["ids"]);
+    Trainer trainer(random_loss(data, seed) + mean(dropout(tall, 0.5)), 600, {.clip_norm = 1},
+                    pool);
+    const std::size_t before = allocations;
+    for (const std::size_t count : {600, 1, 77}) trainer.step(data, std::span(rows).first(count));
+    EXPECT_EQ(allocations, before) << seed;
+  }
+}
+
+TEST(Memory, FittingHoldsAtMostFiveTimesTheParameters) {
+  const Dataset data = sample_data(2000);
+  constexpr std::size_t kParameters = 1'000'000 * 16 + 2 * 2000 * 2000;
+  const std::size_t peak = peak_of([&] {
+    const Embedding embedding(1'000'000, 16);
+    const Mlp tower({48, 2000, 2000, 2000, 1});
+    fit([&](const Batch& b) { return squared_error(tower(embedding(b["ids"])), b["y"]); }, data,
+        {.epochs = 1, .validation = &data, .threads = 2});
+  });
+  EXPECT_LT(peak, 5 * kParameters * sizeof(float) + kAllowance);
+}
+
+TEST(Memory, TrainingHoldsAtMostTwiceTheEncodedTable) {
+  constexpr std::size_t kRows = 4'000'000;
+  Table table;
+  std::vector<double> values(kRows);
+  Random random;
+  for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h", "ltv"}) {
+    for (double& value : values) value = random.uniform();
+    table.add_numbers(name, values);
+  }
+  const std::size_t peak = peak_of([&] {
+    train(table, {.target = "ltv",
+                  .model = "ziln",
+                  .settings = {"epochs=1", "hidden=[4]", "batch_size=4096"},
+                  .threads = 2});
+  });
+  EXPECT_LT(peak, 2 * kRows * table.columns().size() * sizeof(float) + kAllowance);
+}
+
+}  // namespace
+}  // namespace baleen::test

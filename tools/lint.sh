@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Checks the format and lints all code. Needs a configured build/, as tools/test.sh leaves.
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+need_packages git clang-format clang-tidy shellcheck
+need_python build/linters 'ruff==0.14.*' 'mypy==1.18.*'
+
+sources() { git ls-files -z --cached --others --exclude-standard "$@"; }
+
+sources '*.hpp' '*.cpp' '*.cuh' '*.cu' | xargs -0 clang-format --dry-run --Werror
+sources '*.sh' .ci/run | xargs -0 shellcheck -x
+build/linters/bin/ruff check .
+build/linters/bin/ruff format --check .
+sources '*.py' | xargs -0 build/linters/bin/mypy
+sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'generated\.$' >&2)
