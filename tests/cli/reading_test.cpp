@@ -48,6 +48,31 @@ TEST_F(Reading, HeadersMatchWhateverTheirCaseAndSpaces) {
   expect_same_scores(as_text(sheet));
 }
 
+TEST_F(Reading, ThousandsSeparatorsAndACurrencySignAreRead) {
+  write("users.csv", replaced(csv, ",6\\.5,", ",1234006.5,"));
+  clean = scores_of("users.csv");
+  expect_same_scores(replaced(csv, ",6\\.5,", ",\"$$1,234,006.50\","));
+  const std::string german = replaced(as_text(sheet, ";"), "\\.", ",");
+  expect_same_scores(replaced(german, ";6,5;", ";1.234.006,50 €;"));
+  expect_same_scores(replaced(german, ";6,5;", ";1\u00a0234\u00a0006,5;"));
+}
+
+TEST_F(Reading, TheOrderOfColumnsDoesNotMatter) {
+  for (Cells& row : sheet) std::ranges::reverse(row);
+  expect_same_scores(as_text(sheet));
+}
+
+TEST_F(Reading, CodesThatLookLikeNumbersAreCategories) {
+  for (std::size_t i = 1; i < sheet.size(); ++i)
+    sheet[i][1] = i == 200 ? "2A032" : message("0100", i % 9);
+  write("codes.csv", as_text(sheet));
+  EXPECT_THAT(train("codes.csv").err,
+              testing::HasSubstr("read as categories, because it holds '2A032'"));
+  write("few.csv", as_text({sheet[0], sheet[1]}));
+  EXPECT_THAT(run("predict model few.csv --out -").err,
+              testing::Not(testing::HasSubstr("flagged")));
+}
+
 TEST_F(Reading, DatesMayBeSpelledInOtherWays) {
   for (const char* spelling : {"$1/03/2026", "3/$1/26", "$1.03.2026", "2026/03/$1", "$1 Mar 2026",
                                "2026-03-$1T00:00:00Z"}) {
@@ -61,8 +86,9 @@ TEST_F(Reading, WhatIsAmbiguousIsRefusedWithTheOptionThatSettlesIt) {
       replaced(replaced(as_text(sheet, ";"), "(\\d)\\.5", "1$1,500"), "\\.99", "");
   expect_refused(three_decimals, "give --decimal");
   EXPECT_EQ(train("variant.csv --decimal ,").status, 0);
-  expect_refused(replaced(csv, ",6\\.5,", ",\"$$1,006.50\","),
-                 "'$1,006.50', which is not a plain number");
+  expect_refused(replaced(csv, ",6\\.5,", ",#DIV/0!,"), "row 6 has '#DIV/0!'");
+  expect_refused(replaced(replaced(csv, ",6\\.5,", ",£6.5,"), ",5\\.5,", ",$$5.5,"),
+                 "not all written alike");
   expect_refused(csv + "Total,,,950,2400\n", "looks like a row of totals");
   expect_refused(replaced(csv, "installed", "country"), "two columns are named 'country'");
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "baleen/core/error.hpp"
+#include "baleen/data/names.hpp"
 #include "read_options.hpp"
 
 namespace baleen::cli {

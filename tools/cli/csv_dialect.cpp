@@ -90,6 +90,9 @@ char find_decimal(const Cells& cells, char separator) {
   if (first_match(cells, R"([-+]?(?![1-9]\d{0,2}\.\d{3}$)\d*\.\d+([eE].*)?)") != nullptr)
     return '.';
   if (first_match(cells, R"([-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+([eE].*)?)") != nullptr) return ',';
+  if (first_match(cells, R"(\D*\d+(([, ']\d{3})+\.\d+|(,\d{3}){2,})\D*)") != nullptr) return '.';
+  if (first_match(cells, R"(\D*\d+(([. ']\d{3})+,\d+|(\.\d{3}){2}|,\d\d? ?(€|£))\D*)") != nullptr)
+    return ',';
   const std::string* unclear =
       first_match(cells, separator == ';' ? R"([-+]?\d+[.,]\d{3})" : R"([-+]?\d+,\d{3})");
   if (unclear != nullptr)

@@ -1,5 +1,7 @@
 #include "read_table.hpp"
 
+#include <arrow/array.h>
+#include <arrow/builder.h>
 #include <arrow/c/bridge.h>
 #include <arrow/csv/api.h>
 #include <arrow/io/api.h>
@@ -18,6 +20,7 @@
 #include "baleen/data/arrow_import.hpp"
 #include "column_names.hpp"
 #include "csv_dialect.hpp"
+#include "formatted_numbers.hpp"
 #include "tidy_table.hpp"
 
 namespace baleen::cli {
@@ -62,6 +65,23 @@ Stream open_text(const std::string& path, const TextFormat& format) {
   return format.encoding.empty() ? stream : as_utf8(stream, format.encoding);
 }
 
+/// The column as numbers, if every cell is a formatted number or one of `gaps`; else null.
+std::shared_ptr<arrow::ChunkedArray> as_numbers(const arrow::ChunkedArray& column, char decimal,
+                                                const std::vector<std::string>& gaps) {
+  FormattedNumbers numbers(decimal);
+  arrow::DoubleBuilder builder;
+  for (const auto& chunk : column.chunks()) {
+    const auto& cells = static_cast<const arrow::StringArray&>(*chunk);
+    for (std::int64_t i = 0; i < cells.length(); ++i) {
+      const std::string_view cell = trimmed(cells.GetView(i));
+      const auto number = std::ranges::count(gaps, cell) > 0 ? kMissing : numbers.read(cell);
+      if (!number) return nullptr;
+      check(builder.Append(*number));
+    }
+  }
+  return std::make_shared<arrow::ChunkedArray>(value_of(builder.Finish()));
+}
+
 ArrowTable read_csv(const std::string& path, const ReadOptions& options) {
   const auto stream = value_of(arrow::io::BufferedInputStream::Create(
       kBlockBytes, arrow::default_memory_pool(), open_text(path, options.format)));
@@ -82,7 +102,7 @@ ArrowTable read_csv(const std::string& path, const ReadOptions& options) {
     return is_blank ? arrow::csv::InvalidRowResult::Skip : arrow::csv::InvalidRowResult::Error;
   };
   auto converting = arrow::csv::ConvertOptions::Defaults();
-  converting.null_values.insert(converting.null_values.end(), {" ", "  ", "None", "\\N"});
+  converting.null_values.insert(converting.null_values.end(), {" ", "None", "\\N"});
   converting.decimal_point = dialect.decimal;
   converting.timestamp_parsers = {arrow::TimestampParser::MakeISO8601()};
   for (const std::string& format : dialect.date_formats) {
@@ -96,9 +116,16 @@ ArrowTable read_csv(const std::string& path, const ReadOptions& options) {
   const auto reader = value_of(arrow::csv::TableReader::Make(arrow::io::default_io_context(),
                                                              stream, reading, parsing, converting));
   ArrowTable table = value_of(reader->Read());
-  for (const auto& field : table->fields()) {
-    require(field->type()->id() != arrow::Type::BINARY, "column '", field->name(),
+  for (int i = 0; i < table->num_columns(); ++i) {
+    const std::string name = table->field(i)->name();
+    const arrow::Type::type type = table->field(i)->type()->id();
+    require(type != arrow::Type::BINARY, "column '", name,
             "' is not UTF-8 text; name the encoding with --encoding");
+    if (type != arrow::Type::STRING || converting.column_types.contains(name)) continue;
+    if (const auto numbers =
+            as_numbers(*table->column(i), dialect.decimal, converting.null_values)) {
+      table = value_of(table->SetColumn(i, arrow::field(name, arrow::float64()), numbers));
+    }
   }
   return table;
 }

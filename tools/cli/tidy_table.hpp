@@ -3,13 +3,15 @@
 // What a spreadsheet leaves in a table that is not data, and text that should have been numbers.
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "baleen/data/names.hpp"
 #include "baleen/data/table.hpp"
-#include "read_options.hpp"
+#include "formatted_numbers.hpp"
 
 namespace baleen::cli {
 
@@ -45,29 +47,34 @@ inline Table without_blank_rows(Table table) {
   return table;
 }
 
-/// Refuses a column that is text only because of how its numbers are written, such as $1,200.50.
-/// Returns a value that alone made a column of numbers into text, or "".
+/// Refuses a column of numbers that a few stray cells have made into text: as categories it would
+/// silently lose its meaning. Codes such as 2A032 among postal codes pass; one is returned, or "".
 inline std::string check_text_column(const Column& column) {
   std::size_t numbers = 0;
-  std::string_view formatted;
-  std::string_view word;
-  for (const std::string& level : column.levels()) {
-    const bool has_number_signs =
-        level.find_first_not_of("0123456789.,'+-() $%€£¥\u00a0\u202f−") == std::string::npos;
-    const bool is_range_or_version =
-        level.find_first_of("+-", 1) != std::string::npos || std::ranges::count(level, '.') > 1;
-    if (level.empty() || is_number(level)) {
-      numbers += level.empty() ? 0 : 1;
-    } else if (has_number_signs && !is_range_or_version) {
-      formatted = level;
+  std::vector<std::size_t> words;
+  bool are_codes = true;
+  for (std::size_t code = 0; code < column.levels().size(); ++code) {
+    const std::string& level = column.levels()[code];
+    if (level.empty()) continue;
+    const bool has_digit = level.find_first_of("0123456789") != std::string::npos;
+    if (FormattedNumbers('.').read(level) || FormattedNumbers(',').read(level)) {
+      ++numbers;
     } else {
-      word = level;
+      words.push_back(code);
     }
+    are_codes = are_codes && has_digit &&
+                std::ranges::all_of(level, [](unsigned char c) { return std::isalnum(c) != 0; });
   }
-  require(formatted.empty() || !word.empty(), "column '", column.name(), "' has '", formatted,
-          "', which is not a plain number; remove signs and thousands separators, give --decimal, "
-          "or name the column in --categorical");
-  return std::string(2 * numbers > column.levels().size() ? word : "");
+  if (numbers <= 4 * words.size() || numbers < 3) return "";
+  require(!words.empty() || are_codes, "column '", column.name(),
+          "' holds numbers that are not all written alike; correct them, give --decimal, or name "
+          "the column in --categorical");
+  if (words.empty()) return "";
+  const std::string& word = column.levels()[words[0]];
+  require(are_codes, "column '", column.name(), "' holds numbers, but row ",
+          std::ranges::find(column.codes(), words[0]) - column.codes().begin() + 1, " has '", word,
+          "'; correct or empty that cell, or name the column in --categorical");
+  return word;
 }
 
 }  // namespace baleen::cli

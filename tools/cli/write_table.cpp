@@ -14,7 +14,7 @@
 
 #include "arrow_errors.hpp"
 #include "baleen/core/atomic_file.hpp"
-#include "read_options.hpp"
+#include "baleen/data/names.hpp"
 
 namespace baleen::cli {
 namespace {

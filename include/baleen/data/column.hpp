@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,11 +31,12 @@ inline std::string number_text(double value) {
                            : std::to_chars(text.data(), end, value).ptr};
 }
 
-/// Whether all of `text` is one number.
-inline bool is_number(std::string_view text) {
+/// The number that all of `text` spells, if any.
+inline std::optional<double> parse_number(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size();
+  if (error != std::errc() || end != text.data() + text.size()) return {};
+  return value;
 }
 
 /// Numbers, where NaN is missing, or categories, where the empty text is missing.
@@ -57,8 +59,8 @@ class Column {
     if (is_numeric_) return numbers_;
     for (std::size_t row = 0; row < size(); ++row) {
       const std::string& value = levels_[codes_[row]];
-      require(value.empty() || is_number(value), "column '", name_, "' must hold numbers, but row ",
-              row + 1, " has '", value, "'");
+      require(value.empty() || parse_number(value), "column '", name_,
+              "' must hold numbers, but row ", row + 1, " has '", value, "'");
     }
     fail("column '", name_, "' must hold numbers, but it was given as categories");
   }

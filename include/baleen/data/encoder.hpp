@@ -13,6 +13,7 @@
 #include "baleen/core/random.hpp"
 #include "baleen/core/thread_pool.hpp"
 #include "baleen/data/features.hpp"
+#include "baleen/data/names.hpp"
 #include "baleen/data/series.hpp"
 
 namespace baleen {
@@ -49,7 +50,8 @@ struct Encoded {
 /// has at least one column, of zeros if the table has none of its kind.
 struct Encoder {
   std::vector<DailySeries> series;
-  /// The table's own columns, then the summaries of the series.
+  /// By name, so that the order of a table's columns does not affect a model. The numbers include
+  /// the summaries of the series.
   std::vector<NumberFeature> numbers;
   std::vector<CategoryFeature> categories;
   double clip = 0;
@@ -90,6 +92,11 @@ struct Encoder {
          const Column& column : summaries.columns()) {
       keep(NumberFeature::fit(column, rows), encoder.numbers);
     }
+    const auto by_name = [](const auto& feature) {
+      return std::pair(name_key(feature.name), feature.name);
+    };
+    std::ranges::sort(encoder.numbers, {}, by_name);
+    std::ranges::sort(encoder.categories, {}, by_name);
     require(!encoder.numbers.empty() || !encoder.categories.empty(),
             "the table has no usable feature",
             encoder.unused.empty() ? "" : "; constant, empty or nearly all different: ",

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# The slow checks: sanitizers, clang, older and Arm processors. Runs those named, or all of them.
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+LIBRARY=(core math tensor nn data metrics models)
+
+# Builds and runs test programs in build/$1, configured with the remaining options.
+test_in() {
+  local folder name=$1
+  shift
+  cmake -S . -B "build/$name" -DBALEEN_PYARROW_DIR="$PWD/build/arrow/pyarrow" "$@"
+  for folder in "${LIBRARY[@]}"; do
+    BUILD=build/$name build "baleen-$folder-tests"
+    "build/$name/baleen-$folder-tests" --gtest_brief=1
+  done
+}
+
+check_asan() {
+  local LIBRARY=("${LIBRARY[@]}" cli)
+  test_in asan -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+}
+
+check_tsan() {
+  local LIBRARY=(core tensor nn models)
+  test_in tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread
+}
+
+check_clang() {
+  need_packages clang
+  test_in clang -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS=-Werror
+}
+
+# No code built for one instruction set may be reachable from another's.
+check_old_x86() {
+  need_packages qemu-user binutils
+  cmake -S . -B build
+  build baleen-tensor-tests baleen-nn-tests
+  local set
+  for set in avx2 avx512; do
+    if nm -C --defined-only "build/kernels/compiled/CMakeFiles/baleen-$set.dir/"*.o |
+      grep ' [TW] ' | grep -v "baleen::cpu::$set::"; then
+      echo "these functions of the $set kernels could be shared with another set" >&2
+      return 1
+    fi
+  done
+  qemu-x86_64 -cpu Nehalem build/baleen-tensor-tests --gtest_brief=1
+  qemu-x86_64 -cpu Nehalem build/baleen-nn-tests --gtest_brief=1
+}
+
+check_arm() {
+  need_packages qemu-user g++-aarch64-linux-gnu
+  mkdir -p build/arm/include
+  ln -sfn /usr/include/xsimd /usr/include/nlohmann build/arm/include
+  local gtest=/usr/src/googletest
+  aarch64-linux-gnu-g++ -std=c++20 -O1 -static -pthread -Iinclude -Ikernels -Itests -Ibuild/arm/include \
+    -I"$gtest"/google{test,mock}{,/include} "$gtest"/googletest/src/gtest{-all,_main}.cc \
+    "$gtest"/googlemock/src/gmock-all.cc tests/tensor/{executor,operators}_test.cpp tests/nn/trainer_test.cpp \
+    -o build/arm/tests
+  qemu-aarch64 build/arm/tests --gtest_brief=1
+}
+
+check_headers() {
+  git ls-files -z 'include/*.hpp' 'kernels/*.hpp' |
+    xargs -0 -n 1 -P "$(nproc)" g++ -std=c++20 -fsyntax-only -Iinclude -Ikernels -x c++ /dev/null -include
+}
+
+need_test_tools
+[ $# -gt 0 ] || set -- asan tsan clang old_x86 arm headers
+for check in "$@"; do
+  echo "== $check"
+  "check_$check"
+done
+echo "all checks passed"
