@@ -13,6 +13,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+  # g++ 12 warns falsely inside std::string (GCC bug 105329).
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endif()
 
 find_package(Threads REQUIRED)

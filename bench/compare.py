@@ -1,7 +1,7 @@
 """Times the training step beside JAX and PyTorch, and prints one table.
 
 The contenders take turns, round after round, so that a noisy machine treats them alike. Each figure
-is the median over the rounds.
+is the median over the rounds; the ratio is the median of each round's own.
 """
 
 import argparse
@@ -37,7 +37,7 @@ def microseconds(command: Command) -> float:
     return float(output["benchmarks"][0]["real_time"] if isinstance(output, dict) else output)
 
 
-def median_times(commands: dict[str, Command], rounds: int) -> dict[str, float]:
+def time_rounds(commands: dict[str, Command], rounds: int) -> dict[str, list[float]]:
     times = {name: [microseconds(command)] for name, command in commands.items()}
     for _ in range(rounds - 1):
         fastest_peer = min(min(runs) for name, runs in times.items() if "Baleen" not in name)
@@ -45,7 +45,7 @@ def median_times(commands: dict[str, Command], rounds: int) -> dict[str, float]:
             # A peer that is far behind another cannot become the baseline.
             if "Baleen" in name or min(times[name]) < 1.5 * fastest_peer:
                 times[name].append(microseconds(command))
-    return {name: statistics.median(runs) for name, runs in times.items()}
+    return times
 
 
 def main() -> None:
@@ -54,9 +54,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
     for number, (workload, target) in enumerate(TARGETS.items()):
-        times = median_times(contenders(arguments.build, workload), arguments.rounds)
-        peer = min(time for name, time in times.items() if "Baleen" not in name)
-        ratio = peer / times["Baleen"]
+        runs = time_rounds(contenders(arguments.build, workload), arguments.rounds)
+        times = {name: statistics.median(each) for name, each in runs.items()}
+        peer = min((name for name in times if "Baleen" not in name), key=times.__getitem__)
+        ratio = statistics.median(a / b for a, b in zip(runs[peer], runs["Baleen"], strict=False))
         if number == 0:
             print("".join(f"{name:>17}" for name in ["us a step", *times, "ratio", "target"]))
         cells = [workload, *(f"{time:.1f}" for time in times.values()), f"{ratio:.2f}", target]

@@ -93,14 +93,16 @@ class Executor {
     pool_.run(shards, [&](int shard, int thread) {
       const cpu::FlushDenormals flush;
       std::fill_n(memory_.shard(shard), phase.shard_size, 0.0F);
+      const auto begin = static_cast<int>(tiles * shard / shards);
       const auto end = static_cast<int>(tiles * (shard + 1) / shards);
-      for (auto index = static_cast<int>(tiles * shard / shards); index < end; ++index) {
+      int next = begin * kernels_.tile_rows;
+      for (int index = begin; index < end; ++index) {
         const int first = index * kernels_.tile_rows;
         const run::Tile tile{index, std::min(kernels_.tile_rows, rows_ - first),
                              memory_.scratch(thread), memory_.shard(shard), noise_key};
+        while (next < first + tile.rows) memory_.prefetch(rows[next++]);
         if (!ids_loaded) memory_.load_ids(kernels_, index, rows.subspan(first, tile.rows));
         // The next tile's rows are fetched between the steps, one at a time.
-        int next = first + tile.rows;
         const int last = index + 1 < end ? std::min(next + kernels_.tile_rows, rows_) : next;
         for (const plan::Step& step : phase.tile_program) {
           run::run_step(kernels_, memory_, step, tile);

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 
+#include "baleen/cpu/prefetch.hpp"
 #include "baleen/cpu/simd.hpp"
 
 namespace baleen::cpu {
@@ -74,13 +75,6 @@ void matmul_blocks(float* tile, const float* weights, Placed inputs, Placed outp
 
 BALEEN_KERNEL void matmul(float* tile, const float* weights, Placed inputs, Placed outputs) {
   matmul_blocks<block_height(kColumnVectors)>(tile, weights, inputs, outputs, 0);
-}
-
-[[gnu::always_inline]] inline void prefetch(const float* first, int count) {
-  constexpr int kFloatsInLine = 16;
-  constexpr int kToSecondLevel = 2;
-  for (int at = 0; at < count; at += kFloatsInLine)
-    __builtin_prefetch(first + at, 0, kToSecondLevel);
 }
 
 /// Rows of scalars times a panel whose rows are whole registers.

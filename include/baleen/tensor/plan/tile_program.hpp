@@ -37,9 +37,26 @@ class TileProgram {
     steps_.push_back(std::move(step));
   }
 
+  /// The steps, with each that only reads moved up to where its last operand is written. That
+  /// operand is then still in L1, and its column is free sooner.
   Steps finish() {
     finish_chain();
-    return std::move(steps_);
+    std::unordered_map<int, int> written_at;
+    std::vector<std::pair<int, int>> order;
+    for (int first = 0, end = 0; first < count_of(steps_); first = end) {
+      // What is packed into the workspace is for the very next step.
+      end = first + (steps_[first].kind == StepKind::kPack ? 2 : 1);
+      int place = steps_[first].writes.empty() ? 0 : first;
+      for (int i = first; i < end; ++i) {
+        for (const int column : steps_[i].reads) place = std::max(place, written_at[column]);
+        for (const int column : steps_[i].writes) written_at[column] = i;
+      }
+      for (int i = first; i < end; ++i) order.emplace_back(place, i);
+    }
+    std::ranges::sort(order);
+    Steps sorted;
+    for (const auto& [place, index] : order) sorted.push_back(std::move(steps_[index]));
+    return sorted;
   }
 
  private:

@@ -6,12 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "baleen/core/aligned.hpp"
 #include "baleen/core/dataset.hpp"
 #include "baleen/cpu/kernel_table.hpp"
+#include "baleen/cpu/prefetch.hpp"
 #include "baleen/tensor/plan/plan.hpp"
 
 namespace baleen::run {
@@ -86,7 +87,7 @@ class Memory {
       const Tensor& owner = plan_.buffers[i].owner;
       if (!owner.defined() || owner.node()->kind != Kind::kInput) continue;
       buffers_[i] = matching_field(data, *owner.node()).numbers.data();
-      bound_.push_back(std::as_bytes(std::span(buffers_[i], owner.shape().size())));
+      bound_.emplace_back(buffers_[i], owner.shape().size());
     }
     for (std::size_t i = 0; i < id_fields_.size(); ++i) {
       const plan::IdField& wanted = plan_.id_fields[i];
@@ -97,21 +98,14 @@ class Memory {
                 wanted.table_heights[column], " rows");
       }
       id_fields_[i] = field.ids.data();
-      bound_.push_back(std::as_bytes(std::span(id_fields_[i], field.width)));
+      bound_.emplace_back(id_fields_[i], field.width);
     }
   }
 
   /// Starts fetching a row of the data set. Shuffled rows of a large one are in no cache.
-  /// Always inlined, because g++ deletes a call that does nothing but prefetch.
-  [[gnu::always_inline]] void prefetch(Row row) const {
-    constexpr int kToSecondLevel = 2;
-    for (const std::span<const std::byte> first_row : bound_) {
-      const std::byte* start = first_row.data() + row * first_row.size();
-      for (std::size_t at = 0; at < first_row.size(); at += 64) {
-        __builtin_prefetch(start + at, 0, kToSecondLevel);
-      }
-      __builtin_prefetch(start + first_row.size() - 1, 0, kToSecondLevel);
-    }
+  [[gnu::always_inline]] void prefetch(std::size_t row) const {
+    for (const auto& [first, width] : bound_)
+      cpu::prefetch(static_cast<const float*>(first) + row * width, width);
   }
 
   /// Fills a tile's id columns. A short tile repeats its last row, so every lane holds real values.
@@ -168,8 +162,8 @@ class Memory {
   std::vector<Floats> scratch_;
   std::vector<const float*> buffers_;
   std::vector<const std::int32_t*> id_fields_;
-  /// The first row of each field that the graph reads.
-  std::vector<std::span<const std::byte>> bound_;
+  /// The start and the width of each field that the graph reads.
+  std::vector<std::pair<const void*, int>> bound_;
   AlignedVector<std::uint32_t> ids_;
   std::vector<int> id_places_;
   std::vector<SparseRows> sparse_;

@@ -49,6 +49,10 @@ struct TaskRunner {
     std::array<std::uint32_t, kLongestTile> slots{};
     for (int tile = 0; tile < tiles(); ++tile) {
       for (const auto& [stashed, id_column] : task.parts) {
+        // Another core may have written these.
+        const int ahead = std::min(tile + 2, tiles() - 1);
+        cpu::prefetch(memory.stash(ahead) + stashed.place, stashed.stride * kernels.tile_rows);
+        cpu::prefetch(memory.ids(ahead, id_column), kernels.tile_rows);
         const std::uint32_t* ids = memory.ids(tile, id_column);
         if (sparse != nullptr) ids = sparse->find_slots(ids, rows_in(tile), slots.data());
         kernels.scatter(memory.stash(tile) + stashed.place, stashed.stride, ids, rows_in(tile),
