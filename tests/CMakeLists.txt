@@ -27,3 +27,5 @@ if(TARGET baleen)
   target_compile_definitions(baleen-cli-tests PRIVATE BALEEN_TOOL="$<TARGET_FILE:baleen>")
   add_dependencies(baleen-cli-tests baleen)
 endif()
+
+add_subdirectory(docs)

@@ -45,7 +45,7 @@ need_test_tools() {
   need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenblas-dev locales
 }
 
-# Builds the targets named, or everything.
+
 build() {
-  cmake --build "${BUILD:-build}" --parallel "$(nproc)" ${1:+--target} "$@"
+  cmake --build "${BUILD:-build}" --parallel "$(nproc)" --target "$@"
 }

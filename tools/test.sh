@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 need_test_tools
 cmake -S . -B build
-build
+build all
 
 # One test loads a model under a locale with a decimal comma.
 mkdir -p build/locales

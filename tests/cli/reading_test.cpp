@@ -74,8 +74,9 @@ TEST_F(Reading, CodesThatLookLikeNumbersAreCategories) {
 }
 
 TEST_F(Reading, DatesMayBeSpelledInOtherWays) {
-  for (const char* spelling : {"$1/03/2026", "3/$1/26", "$1.03.2026", "2026/03/$1", "$1 Mar 2026",
-                               "2026-03-$1T00:00:00Z"}) {
+  for (const char* spelling :
+       {"$1/03/2026", "3/$1/26", "$1.03.2026", "2026/03/$1", "$1 Mar 2026", "2026-03-$1T00:00:00Z",
+        "2026-03-$1 00:00:00 UTC", "2026-03-$1 05:00:00 +0500"}) {
     expect_same_scores(replaced(csv, "2026-03-(\\d\\d)", spelling));
   }
 }
@@ -91,6 +92,38 @@ TEST_F(Reading, WhatIsAmbiguousIsRefusedWithTheOptionThatSettlesIt) {
                  "not all written alike");
   expect_refused(csv + "Total,,,950,2400\n", "looks like a row of totals");
   expect_refused(replaced(csv, "installed", "country"), "two columns are named 'country'");
+}
+
+TEST_F(Reading, PointsThatMayGroupThousandsAreRefusedWhateverOtherColumnsHold) {
+  for (std::size_t i = 1; i < sheet.size(); ++i)
+    sheet[i][4] = std::array{"0", "850", "1.200"}[i % 3];
+  expect_refused(as_text(sheet, "\t"), "'1.200' may have a decimal mark or a thousands separator");
+}
+
+TEST_F(Reading, AQuoteLeftOpenIsRefusedButALineBreakInACellIsNot) {
+  for (Cells& row : sheet) row.emplace_back("note");
+  sheet[100].back() = "\"two\nlines, \"\"quoted\"\"\"";
+  write("notes.csv", as_text(sheet));
+  EXPECT_TRUE(run("predict model notes.csv --out -").out == clean);
+  sheet[100].back() = "\"big";
+  expect_refused(as_text(sheet), "in line 100 below the header is never closed");
+  sheet[200].back() = "5\" screen";
+  expect_refused(as_text(sheet), "in line 100 below the header is never closed");
+}
+
+TEST_F(Reading, AUserWithNoFeaturesKeepsTheirRow) {
+  run("train users.csv --target ltv --ignore user_id --set epochs=1 --out model");
+  write("sparse.csv", as_text({sheet[0], {"a", "", "", "", "0"}, {"", "", "", "", ""}, sheet[1]}));
+  const Result result = run("predict model sparse.csv --out -");
+  EXPECT_THAT(result.err, testing::HasSubstr("1 of 2 rows are flagged missing_number"));
+}
+
+TEST_F(Reading, AnEmptyShardIsSkippedAndAnExtraColumnIsNamed) {
+  write("none.csv", as_text({sheet[0]}));
+  EXPECT_TRUE(scores_of("none.csv users.csv") == clean);
+  for (Cells& row : sheet) row.emplace_back("extra");
+  write("more.csv", as_text(sheet));
+  expect_refusal(train("users.csv more.csv"), "'extra', which an earlier file lacks");
 }
 
 TEST_F(Reading, OtherEncodingsMustBeNamed) {

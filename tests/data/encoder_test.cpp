@@ -67,6 +67,24 @@ TEST(Encoder, PoolsRareAndUnseenLevels) {
   EXPECT_THAT(encoded.flags, ElementsAre(kPooledLevel, 0, 0, kPooledLevel));
 }
 
+TEST(Encoder, KeepsManyLevelsOfMiddlingSizeButNotARowNumber) {
+  std::vector<double> campaign(10000);
+  for (std::size_t row = 0; row < campaign.size(); ++row)
+    campaign[row] = static_cast<double>(row % 200);
+  const Table table = Table().add_numbers("campaign", campaign).add_numbers("n", all_rows(10000));
+  const Encoder encoder = Encoder::fit(table, all_rows(10000), {.categorical = {"campaign"}});
+  EXPECT_EQ(encoder.categories.at(0).levels.size(), 200);
+  EXPECT_THAT(encoder.unused, ElementsAre("n"));
+  EXPECT_THAT(encode(encoder, Table().add_categories("campaign", {"1", "1.0", "True"})).categories,
+              testing::Each(2));
+}
+
+TEST(Encoder, FlagsAGapWhereTrainingHadNone) {
+  EXPECT_THAT(
+      encode(fit_all(Table().add_numbers("x", {1, 2})), Table().add_numbers("x", {kMissing})).flags,
+      ElementsAre(kMissingNumber));
+}
+
 TEST(Encoder, SummarisesADailySeries) {
   Table table;
   table.add_numbers("s_d1", {1, 0}).add_numbers("s_d2", {0, 0}).add_numbers("s_d3", {4, kMissing});
@@ -85,7 +103,7 @@ TEST(Encoder, SummarisesADailySeries) {
 TEST(Encoder, NamesWhatIsWrong) {
   const Table table = Table().add_numbers("x", {1, 2});
   EXPECT_ERROR(fit_all(Table().add_numbers("x", {1, 1})),
-               "no usable feature; constant, empty or nearly all different: x");
+               "no usable feature; constant, a row number, or only rare levels: x");
   EXPECT_ERROR(Encoder::fit(table, all_rows(2), {.exclude = {"z"}}), "no column 'z'");
   EXPECT_ERROR(encode(fit_all(table), Table().add_categories("x", {"many"})), "row 1 has 'many'");
 }

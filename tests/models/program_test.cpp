@@ -94,10 +94,12 @@ TEST_F(Program, AFileChangesItsBaseAndIsLimitedInSizeAndDepth) {
 }
 
 TEST_F(Program, ThePapersLossIsKlPlusFifteenZilnOfItsOwnOutputs) {
-  NamedTensors network = build_preset("expltv-paper");
+  Json definitions = program::find("expltv-paper")["network"];
+  definitions["whale_score"] = "mu";
+  NamedTensors network = build(definitions);
   const auto values = [&](const char* name) { return evaluate(network.at(name), data); };
   const std::vector<float> p = values("pay_probability"), g = values("whale_given_payer"),
-                           mu = values("mu"), sigma = values("sigma");
+                           mu = values("whale_score"), sigma = values("sigma");
   std::vector<double> losses, means;
   for (std::size_t i = 0; i < data.rows(); ++i) {
     const double y = data.field("y").numbers[i], t = 1 - std::exp(-y / 4), q = p[i] * g[i],
@@ -122,8 +124,8 @@ TEST_F(Program, EachAblationCutsWhatThePaperSays) {
   EXPECT_TRUE(share_a_head("expltv", "whale_score", "pay_probability"));
   EXPECT_FALSE(share_a_head("expltv-sp", "whale_score", "pay_probability"));
   EXPECT_FALSE(share_a_head("expltv-nssb", "whale_score", "pay_probability"));
-  EXPECT_TRUE(share_a_head("expltv", "whale_given_payer", "mu"));
-  EXPECT_FALSE(share_a_head("expltv-ne", "whale_given_payer", "mu"));
+  EXPECT_TRUE(share_a_head("expltv", "whale_given_payer", "sigma"));
+  EXPECT_FALSE(share_a_head("expltv-ne", "whale_given_payer", "sigma"));
 }
 
 TEST_F(Program, EveryPresetTrainsInOnePassOverATile) {

@@ -73,6 +73,8 @@ TEST_F(Training, DefaultsGiveATrueTotalAndHonestQuantilesOnNewUsers) {
     above += q90 > 0 && labels[row] > q90 ? 1 : 0;
   }
   EXPECT_NEAR(above / likely_payers, 0.1, 0.02);
+  EXPECT_NEAR(cohort_total(std::span(scores.distribution).first(100)).mean,
+              total(std::span(scores.ltv).first(100)), 1e-6);
 }
 
 TEST_F(Training, OneSeedGivesTheSameFileOnAnyNumberOfThreads) {  // T19
@@ -190,6 +192,16 @@ TEST_F(Training, NamesBadTables) {
   EXPECT_ERROR(train(game.add_categories("bytes", std::vector<std::string>(2000, "\xff")),
                      {.target = "ltv", .id = "bytes"}),
                "distinct values of 'bytes'");
+}
+
+TEST_F(Training, HundredsOfNoiseColumnsDoNotDrownASmallTable) {
+  Table fresh = synthetic_game(3000, 2);
+  Random random(1);
+  for (int i = 0; i < 500; ++i) {
+    for (Table* table : {&game, &fresh})
+      table->add_numbers(message("noise", i), normals(table->rows(), random));
+  }
+  EXPECT_GT(*train(game, {.target = "ltv", .id = "user"}).evaluate(fresh).gini, 0.85);
 }
 
 TEST_F(Training, TheProgressCallbackCancels) {

@@ -45,6 +45,9 @@ TEST(Losses, MatchHandWorkedValues) {
   EXPECT_NEAR(evaluate(binary_cross_entropy(logits, constant({2}, {1, 0})))[0], 0.5 * std::log(8.0),
               1e-6);
   EXPECT_NEAR(evaluate(squared_error(halves, constant({2}, {1.5, 3.5})))[0], 5, 1e-6);
+  const Tensor masked = constant({3}, {0, 0, -INFINITY}), first = constant({3}, {1, 0, 0});
+  EXPECT_NEAR(evaluate(cross_entropy(masked, first) + kl_divergence(masked, first))[0],
+              std::log(4.0), 1e-6);
   const Tensor outputs = constant({2, 3}, {0.5, 1, 0.3F, 0.5, 1, 0.3F});
   EXPECT_NEAR(evaluate(ziln_loss(outputs, constant({2}, {0, 10})))[0], (0.9740770 + 4.7004576) / 2,
               1e-6);

@@ -40,7 +40,7 @@ class Reference {
     switch (node.kind) {
       case Kind::kConstant:
       case Kind::kParameter: return {node.values.begin(), node.values.end()};
-      case Kind::kRowCount: return {static_cast<double>(rows_.size())};
+      case Kind::kRowShare: return {1 / static_cast<double>(rows_.size())};
       case Kind::kTraining: return Doubles(y.size(), 1);
       case Kind::kStopGradient: return x[0];
       case Kind::kNoise:

@@ -57,8 +57,8 @@ void describe_training(const Model& model, Console& console) {
               encoder.numbers.size(), " numeric and ", encoder.categories.size(),
               " categorical features.");
   if (!encoder.unused.empty())
-    console.say("Not used, being constant, empty or nearly all different: ", listed(encoder.unused),
-                '.');
+    console.say("Not used, being constant, a row number, or only levels under min_level_rows: ",
+                listed(encoder.unused), '.');
   if (labels.negative_rows > 0) {
     console.say(labels.negative_rows, " labels are negative and add up to ",
                 fixed(labels.negative_total, 2),
@@ -135,6 +135,8 @@ void run_predict(const Arguments& arguments) {
   check_output(arguments);
   const Model model = Model::load(arguments.model);
   const std::string id = arguments.id.empty() ? model.id : arguments.id;
+  require(std::ranges::count(model.encoder.number_columns(), id) == 0, "column '", id,
+          "' cannot be the id: the model reads it as a number");
   ReadOptions reading;
   append(reading.as_text, {id});
   const Table users = read_for(model, arguments, reading);

@@ -12,6 +12,9 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
+constexpr std::string_view kUnclearMark =
+    "' may have a decimal mark or a thousands separator; give --decimal";
+
 /// Removes one record from the front of `text`, and returns its cells.
 Cells take_record(std::string_view& text, char separator) {
   Cells cells(1);
@@ -60,22 +63,25 @@ Cells find_header(std::string_view sample, const ReadOptions& options, CsvDialec
   return header;
 }
 
-/// Short cells of the columns that may hold numbers or dates.
-Cells sample_cells(std::string_view body, const CsvDialect& dialect, const ReadOptions& options) {
-  constexpr std::size_t kMostCells = 20000;
-  Cells found;
-  while (found.size() < kMostCells) {
+/// For each column that may hold numbers or dates, its first short cells.
+std::vector<Cells> sample_columns(std::string_view body, const CsvDialect& dialect,
+                                  const ReadOptions& options) {
+  constexpr std::size_t kMostCells = 100000;
+  std::vector<std::set<std::string>> distinct(dialect.names.size());
+  for (std::size_t seen = 0; seen < kMostCells && !body.empty();) {
     const Cells cells = take_record(body, dialect.separator);
-    if (body.empty() && !found.empty() && cells.size() < dialect.names.size()) break;
-    for (std::size_t i = 0; i < std::min(cells.size(), dialect.names.size()); ++i) {
-      if (dialect.names[i].empty() || cells[i].size() > 40) continue;
-      if (cells[i].find_first_of(".,/-") == std::string::npos) continue;
-      if (std::ranges::count(options.as_text, dialect.names[i]) == 0)
-        found.emplace_back(trimmed(cells[i]));
+    seen += cells.size();
+    for (std::size_t i = 0; cells.size() == distinct.size() && i < cells.size(); ++i) {
+      if (cells[i].size() <= 40) distinct[i].emplace(trimmed(cells[i]));
     }
-    if (body.empty()) break;
   }
-  return found;
+  std::vector<Cells> columns;
+  for (std::size_t i = 0; i < distinct.size(); ++i) {
+    if (dialect.names[i].empty() || std::ranges::count(options.as_text, dialect.names[i]) > 0)
+      continue;
+    columns.emplace_back(distinct[i].begin(), distinct[i].end());
+  }
+  return columns;
 }
 
 const std::string* first_match(const Cells& cells, const char* pattern) {
@@ -95,9 +101,19 @@ char find_decimal(const Cells& cells, char separator) {
     return ',';
   const std::string* unclear =
       first_match(cells, separator == ';' ? R"([-+]?\d+[.,]\d{3})" : R"([-+]?\d+,\d{3})");
-  if (unclear != nullptr)
-    fail("'", *unclear, "' may have a decimal mark or a thousands separator; give --decimal");
+  if (unclear != nullptr) fail("'", *unclear, kUnclearMark);
   return '.';
+}
+
+/// 850 beside 1.200, and no other kind of fraction, is how some countries write whole numbers.
+void refuse_points_that_may_group(const Cells& column) {
+  if (std::ranges::none_of(column,
+                           [](const auto& cell) { return cell.find('.') != std::string::npos; }))
+    return;
+  const std::string* grouped = first_match(column, R"(-?[1-9]\d{0,2}\.\d{3})");
+  if (grouped == nullptr || first_match(column, R"(-?[1-9]\d{0,2})") == nullptr) return;
+  require(first_match(column, R"((?!-?[1-9]\d{0,2}(\.\d{3})?$|0?$).*)") != nullptr, "'", *grouped,
+          kUnclearMark);
 }
 
 std::vector<std::string> find_date_formats(const Cells& cells, std::string order) {
@@ -119,7 +135,8 @@ std::vector<std::string> find_date_formats(const Cells& cells, std::string order
   for (const std::string& date : std::initializer_list<std::string>{
            slashes + "%y", slashes + "%Y", dashes + "%y", dashes + "%Y", "%d.%m.%y", "%d.%m.%Y",
            "%Y/%m/%d", "%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y"}) {
-    for (const char* time : {"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"})
+    for (const char* time :
+         {"", " %H:%M", " %H:%M:%S", " %H:%M:%S UTC", " %H:%M:%S %z", " %I:%M %p", " %I:%M:%S %p"})
       formats.push_back(date + time);
   }
   return formats;
@@ -133,10 +150,19 @@ CsvDialect find_dialect(std::string_view sample, const ReadOptions& options) {
           "file's name in .parquet or .gz");
   CsvDialect dialect;
   dialect.names = choose_names(find_header(sample, options, dialect), options);
-  const Cells cells = sample_cells(sample.substr(dialect.body), dialect, options);
+  const std::vector<Cells> columns = sample_columns(sample.substr(dialect.body), dialect, options);
+  Cells cells;
+  for (const Cells& column : columns) {
+    std::ranges::copy_if(column, std::back_inserter(cells), [](const auto& cell) {
+      return cell.find_first_of(".,/-") != std::string::npos;
+    });
+  }
   const TextFormat& format = options.format;
   dialect.decimal =
       format.decimal.empty() ? find_decimal(cells, dialect.separator) : format.decimal[0];
+  if (format.decimal.empty() && dialect.decimal == '.' && dialect.separator != ',') {
+    std::ranges::for_each(columns, refuse_points_that_may_group);
+  }
   dialect.date_formats = find_date_formats(cells, format.date_order);
   return dialect;
 }

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <limits>
 
 #include "baleen/core/thread_pool.hpp"
 #include "commands.hpp"
@@ -27,6 +28,8 @@ CLI::Option* add_list(CLI::App& command, const char* name, std::vector<Value>& v
                       const char* description) {
   return command.add_option(name, values, description)->delimiter(',')->allow_extra_args(false);
 }
+
+CLI::Range count_of_rows() { return {1, std::numeric_limits<int>::max()}; }
 
 void add_tables(CLI::App& command, Arguments& a) {
   command.add_option("TABLE", a.tables, "CSV, .gz or .parquet files with a row for each user")
@@ -56,16 +59,13 @@ void add_train(CLI::App& app, Arguments& a) {
                    "A name from 'baleen models', or a .json program (default: expltv)");
   train.add_option("--set", a.settings, "NAME=VALUE: change a setting of the model")
       ->allow_extra_args(false);
-  train
-      .add_option("--whale-threshold", a.whale_threshold,
-                  "The value from which a user is a whale (default: the top 0.7%)")
-      ->check(CLI::PositiveNumber);
+  train.add_option("--whale-threshold", a.whale_threshold,
+                   "The value from which a user is a whale (default: the top 0.7%)");
   CLI::Option* time = train.add_option("--split-by-time", a.split_by_time,
                                        "Hold out the latest rows by this column, not random ones");
   train
       .add_option("--gap", a.gap, "End training this long before the held-out rows; days for dates")
-      ->needs(time)
-      ->check(CLI::NonNegativeNumber);
+      ->needs(time);
 }
 
 void add_predict(CLI::App& app, Arguments& a) {
@@ -75,11 +75,12 @@ void add_predict(CLI::App& app, Arguments& a) {
   predict.add_option("--out", a.out, "A CSV, .gz or .parquet file, or - for standard output")
       ->required();
   predict.add_option("--id", a.id, "The column that names a user (default: as in training)");
-  add_list(predict, "--quantiles", a.quantiles, "Levels between 0 and 1 (default: 0.5,0.9)");
+  add_list(predict, "--quantiles", a.quantiles, "Levels between 0 and 1 (default: 0.5,0.9)")
+      ->check(CLI::Range(0.000001, 0.999999));
   predict.add_flag("--embeddings", a.embeddings, "Add each user's learned vector");
   predict
       .add_option("--whales", a.whales, "Write only this many users, from the likeliest whale down")
-      ->check(CLI::PositiveNumber);
+      ->check(count_of_rows());
 }
 
 void add_evaluate(CLI::App& app, Arguments& a) {
@@ -90,7 +91,7 @@ void add_evaluate(CLI::App& app, Arguments& a) {
   evaluate.add_option("--target", a.target, "The column of true values (default: as in training)");
   add_list(evaluate, "--top", a.top,
            "Each K for whale recall (default: 1%, 2%, 5% and 10% of users)")
-      ->check(CLI::PositiveNumber);
+      ->check(count_of_rows());
   evaluate.add_flag("--json", a.json, "Print JSON");
 }
 

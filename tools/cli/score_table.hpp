@@ -3,6 +3,7 @@
 // The columns that `predict` writes.
 
 #include <array>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,9 +14,10 @@
 
 namespace baleen::cli {
 
-inline constexpr std::array<std::pair<RowFlag, const char*>, 3> kFlagNames{
+inline constexpr std::array<std::pair<RowFlag, const char*>, 4> kFlagNames{
     {{kPooledLevel, "rare_or_unseen_level"},
      {kExtremeNumber, "extreme_number"},
+     {kMissingNumber, "missing_number"},
      {kCapped, "capped"}}};
 
 inline FlagCounts count_flags(const Predictions& predictions) {
@@ -46,7 +48,8 @@ inline Table score_table(const Table& users, const std::string& id, const Predic
                                      {"whale_given_payer", &predictions.whale_given_payer}}) {
     if (!values->empty()) scores.add_numbers(name, *values);
   }
-  for (const double level : predictions.distribution.empty() ? std::vector<double>() : quantiles) {
+  for (const double level : std::set(quantiles.begin(), quantiles.end())) {
+    if (predictions.distribution.empty()) break;
     add(message("ltv_q", 100 * level),
         [&](std::size_t row) { return predictions.distribution[row].quantile(level); });
   }

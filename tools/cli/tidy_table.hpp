@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,17 +23,8 @@ inline Column trim_levels(Column column) {
   return result;
 }
 
-/// Drops rows of separators alone. A last row of totals would pass for the greatest whale, so it is
-/// refused.
-inline Table without_blank_rows(Table table) {
-  Rows kept = all_rows(table.rows());
-  std::erase_if(kept, [&](Row row) {
-    return std::ranges::all_of(table.columns(), [&](const Column& column) {
-      return column.is_numeric() ? std::isnan(column.numbers()[row])
-                                 : column.levels()[column.codes()[row]].empty();
-    });
-  });
-  if (kept.size() < table.rows()) table = table.take(kept);
+/// A last row of totals would pass for the greatest whale.
+inline void refuse_totals_row(const Table& table) {
   for (const Column& column : table.columns()) {
     if (column.is_numeric() || table.rows() < 2) continue;
     const std::string last = column.text(table.rows() - 1);
@@ -44,7 +35,6 @@ inline Table without_blank_rows(Table table) {
             "the last row has '", last, "' in column '", column.name(),
             "' and looks like a row of totals; delete it");
   }
-  return table;
 }
 
 /// Refuses a column of numbers that a few stray cells have made into text: as categories it would

@@ -67,18 +67,24 @@ class ArrowValues {
     if (format == "vu") return each([&](std::int64_t i) { column.append(viewed_text(i)); });
     if (format == "tdD") return numbers(std::int32_t{}, 1);
     if (format == "tdm") return numbers(std::int64_t{}, kDay * 1e3);
-    if (format.size() >= 3 && (format.starts_with("ts") || format.starts_with("tD"))) {
+    if (format == "tts" || format == "ttm")
+      return numbers(std::int32_t{}, format == "tts" ? kDay : kDay * 1e3);
+    if (format.size() >= 3 &&
+        (format.starts_with("ts") || format.starts_with("tD") || format.starts_with("tt"))) {
       const auto unit = static_cast<double>(std::string_view("smun").find(format[2]));
       return numbers(std::int64_t{}, kDay * std::pow(1e3, unit));
     }
-    if (format.starts_with("d:") &&
-        (std::ranges::count(format, ',') == 1 || format.ends_with(",128"))) {
+    if (format.starts_with("d:") && !format.ends_with(",256")) {
       const double unit =
           std::pow(10.0, std::stoi(std::string(format.substr(format.find(',') + 1))));
+      if (std::ranges::count(format, ',') > 1 && !format.ends_with(",128")) {
+        return format.ends_with(",32") ? numbers(std::int32_t{}, unit)
+                                       : numbers(std::int64_t{}, unit);
+      }
       return each([&](std::int64_t i) { column.append(wide_integer(i) / unit); });
     }
     fail("column '", column.name(), "' has the Arrow type '", format,
-         "'; a table holds numbers, text, booleans and times");
+         "', which is not a plain number, text, boolean or time; leave the column out");
   }
 
  private:

@@ -26,6 +26,8 @@ enum RowFlag : std::uint8_t {
   kExtremeNumber = 2,
   /// The score reached the model's bound.
   kCapped = 4,
+  /// A number was missing in a column that had no gaps in training.
+  kMissingNumber = 8,
 };
 
 struct EncoderOptions {
@@ -56,7 +58,7 @@ struct Encoder {
   std::vector<CategoryFeature> categories;
   double clip = 0;
   int min_level_rows = 0;
-  /// Columns that were constant, empty, or had only rare levels.
+  /// Columns that were constant, numbered the rows, or had only rare levels.
   std::vector<std::string> unused;
 
   static Encoder fit(const Table& table, std::span<const Row> rows,
@@ -81,7 +83,9 @@ struct Encoder {
              std::ranges::count(options.categorical, name) == 0;
     };
     for (const Column& column : table.columns()) {
-      if (is_number_feature(column.name())) {
+      if (is_number_feature(column.name()) && counts_rows(column.numbers())) {
+        encoder.unused.push_back(column.name());
+      } else if (is_number_feature(column.name())) {
         keep(NumberFeature::fit(column, rows), encoder.numbers);
       } else if (is_feature(column.name())) {
         keep(CategoryFeature::fit(column, rows, encoder.min_level_rows), encoder.categories);
@@ -99,7 +103,7 @@ struct Encoder {
     std::ranges::sort(encoder.categories, {}, by_name);
     require(!encoder.numbers.empty() || !encoder.categories.empty(),
             "the table has no usable feature",
-            encoder.unused.empty() ? "" : "; constant, empty or nearly all different: ",
+            encoder.unused.empty() ? "" : "; constant, a row number, or only rare levels: ",
             listed(encoder.unused));
     return encoder;
   }
@@ -174,6 +178,13 @@ struct Encoder {
     Table summaries;
   };
 
+  /// A row number tells only how the file was sorted, which may be by the label.
+  static bool counts_rows(std::span<const double> values) {
+    return values.size() >= 10 && std::ranges::adjacent_find(values, [](double a, double b) {
+                                    return b != a + 1;
+                                  }) == values.end();
+  }
+
   Table summarize(const Table& table) const {
     Table summaries;
     for (const DailySeries& each : series) each.summarize(table, summaries);
@@ -205,7 +216,8 @@ struct Encoder {
         const double value = sources.values[i][row];
         float* inputs = &encoded.numbers[row * width + place];
         inputs[0] = numbers[i].encode(value, clip);
-        if (numbers[i].marks_missing) inputs[1] = std::isnan(value) ? 1 : 0;
+        if (std::isnan(value) && numbers[i].marks_missing) inputs[1] = 1;
+        if (std::isnan(value) && !numbers[i].marks_missing) encoded.flags[row] |= kMissingNumber;
         if (numbers[i].is_extreme(value)) encoded.flags[row] |= kExtremeNumber;
       }
     }

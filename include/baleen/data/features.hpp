@@ -6,15 +6,17 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <string>
-#include <string_view>
+
 #include <unordered_map>
 #include <vector>
 
 #include "baleen/core/rows.hpp"
 #include "baleen/data/column.hpp"
+#include "baleen/data/names.hpp"
 
 namespace baleen {
 
@@ -104,6 +106,7 @@ struct CategoryFeature {
     if (column.is_numeric()) return fit(column.as_categories(), rows, fewest_rows);
     std::vector<std::size_t> counts(column.levels().size());
     for (const Row row : rows) ++counts[column.codes()[row]];
+    fewest_rows = lowered(fewest_rows, counts, rows.size());
     CategoryFeature feature{column.name()};
     for (std::size_t code = 0; code < counts.size(); ++code) {
       const bool is_constant = counts[code] == rows.size();
@@ -118,14 +121,38 @@ struct CategoryFeature {
 
   /// The id of each level of a column of categories.
   std::vector<std::int32_t> ids_of_levels(const Column& column) const {
-    std::unordered_map<std::string_view, std::int32_t> id_of;
-    for (const std::string& level : levels) id_of.emplace(level, id_of.size() + 1);
+    std::unordered_map<std::string, std::int32_t> id_of;
+    for (int id = 1; id < id_count(); ++id) id_of.emplace(levels[id - 1], id);
+    for (int id = 1; id < id_count(); ++id) id_of.emplace(plain_spelling(levels[id - 1]), id);
     std::vector<std::int32_t> ids;
     for (const std::string& level : column.levels()) {
-      const auto known = id_of.find(level);
+      const auto known = id_of.find(id_of.contains(level) ? level : plain_spelling(level));
       ids.push_back(known == id_of.end() ? kPooled : known->second);
     }
     return ids;
+  }
+
+ private:
+  /// Where most rows lie in levels of middling size, such as a hundred equal campaigns, those
+  /// levels are the column's meaning: the limit drops, as far as 20 rows, until 80% of the rows
+  /// keep theirs.
+  static std::size_t lowered(std::size_t limit, std::vector<std::size_t> counts, std::size_t rows) {
+    constexpr std::size_t kLowest = 20;
+    std::ranges::sort(counts, std::greater());
+    std::size_t covered = 0;
+    for (const std::size_t count : counts) {
+      if (count < kLowest) break;
+      covered += count;
+      if (5 * covered >= 4 * rows) return std::min(limit, count);
+    }
+    return limit;
+  }
+
+  /// Exports spell one value as 1, 1.0 or True.
+  static std::string plain_spelling(const std::string& level) {
+    if (name_key(level) == "true") return "1";
+    if (name_key(level) == "false") return "0";
+    return level.ends_with(".0") && parse_number(level) ? level.substr(0, level.size() - 2) : level;
   }
 };
 

@@ -19,7 +19,7 @@ T binary_cross_entropy(const T& logit, const T& target) {
 /// One class's part of KL(target || q), with 0 ln 0 = 0.
 template <class T>
 T kl_term(const T& log_q, const T& target) {
-  return target * (log(where(target > T(0), target, T(1))) - log_q);
+  return target * where(target > T(0), log(where(target > T(0), target, T(1))) - log_q, T(0));
 }
 
 /// KL(target || sigmoid(logit)) over two classes.

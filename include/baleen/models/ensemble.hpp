@@ -33,12 +33,11 @@ struct Ensemble {
     result.pay_probability = std::move(means["pay_probability"]);
     result.whale_score = std::move(means["whale_score"]);
     result.whale_given_payer = std::move(means["whale_given_payer"]);
-    if (!result.pay_probability.empty() && means.contains("mu") && means.contains("sigma")) {
-      const std::vector<double>& mu = means["mu"];
+    if (!result.pay_probability.empty() && means.contains("sigma")) {
       const std::vector<double>& sigma = means["sigma"];
       for (std::size_t i = 0; i < rows.size(); ++i) {
         result.distribution.push_back(
-            {result.pay_probability[i], mu[i] + std::log(labels.unit), sigma[i]});
+            Ziln::with_mean(result.ltv[i], result.pay_probability[i], sigma[i]));
       }
     }
     if (with_embeddings) {

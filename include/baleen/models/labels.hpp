@@ -66,6 +66,9 @@ struct LabelSummary {
     require(summary.largest / summary.unit < 1e30 && std::isfinite(summary.positive_total),
             "the target '", target.name(), "' holds ", summary.largest,
             ", which is too far above its other values");
+    require(whale_threshold <= summary.largest,
+            "there are no whales to learn from: the threshold is ", whale_threshold,
+            " and the largest label is ", summary.largest);
     const std::size_t whales = std::min((rows.size() * 7 + 999) / 1000, (paid.size() + 1) / 2);
     summary.whale_threshold = whale_threshold > 0 ? whale_threshold : paid[paid.size() - whales];
     return summary;

@@ -26,12 +26,12 @@ struct NetworkInputs {
 ///   loss               for each row, or already averaged (required)
 ///   ltv                the expected label, in the units of y (required)
 ///   pay_probability, whale_score, whale_given_payer
-///   mu, sigma          of the logarithm of a payer's y; they give quantiles
+///   sigma              the deviation of a payer's ln y; with pay_probability it gives quantiles
 ///   embedding          a vector for each user
 using NetworkBuilder = std::function<NamedTensors(const NetworkInputs&)>;
 
 inline const std::vector<std::string> kNetworkOutputs{
-    "ltv", "pay_probability", "whale_score", "whale_given_payer", "mu", "sigma", "embedding"};
+    "ltv", "pay_probability", "whale_score", "whale_given_payer", "sigma", "embedding"};
 
 /// Checks the outputs that a model keeps: everything but the loss.
 inline void check_outputs(const NamedTensors& outputs) {
@@ -43,7 +43,7 @@ inline void check_outputs(const NamedTensors& outputs) {
             "the network's '", name, "' must be one number for each user, not ", output.shape());
     for (const Tensor& x : graph::in_order({output})) {
       require(x.node()->name != "y", "the network's '", name, "' reads the label");
-      require(!graph::reduces_batch(*x.node()) && x.node()->kind != Kind::kRowCount,
+      require(!graph::reduces_batch(*x.node()) && x.node()->kind != Kind::kRowShare,
               "the network's '", name, "' depends on the other rows of the batch");
     }
   }

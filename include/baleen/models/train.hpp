@@ -16,6 +16,7 @@
 #include "baleen/models/model.hpp"
 #include "baleen/models/program/definitions.hpp"
 #include "baleen/models/program/program.hpp"
+#include "baleen/models/screening.hpp"
 #include "baleen/nn/fit.hpp"
 
 namespace baleen {
@@ -95,11 +96,13 @@ class Training {
   Training(const Table& table, const TrainOptions& options)
       : table_(table),
         options_(options),
-        labels_(checked_labels(table[options.target])),
+
         pool_(options.threads) {
     require(table.rows() >= kFewestTrainingRows, "training needs at least ", kFewestTrainingRows,
             " rows, but the table has ", table.rows());
+    require(options.id != options.target, "the id and the target cannot be one column");
     require(options.gap == 0 || !options.time.empty(), "a gap needs a time column");
+    labels_ = checked_labels(table[options.target]);
     model_.program = program_of(options);
     model_.target = options.target;
     model_.id = options.id;
@@ -152,17 +155,21 @@ class Training {
     data_.add_numbers("y", std::move(y));
   }
 
-  NamedTensors build_network(int member) const {
+  NamedTensors build_network(int member, const Rows& rows) const {
+    constexpr std::size_t kAlwaysKept = 32;
+    const std::size_t most =
+        std::max(kAlwaysKept,
+                 rows.size() / model_.program["features"]["rows_per_number"].get<std::size_t>());
     const Batch batch(data_);
-    const NetworkInputs inputs{batch["numbers"], batch["categories"], model_.encoder.id_counts(),
-                               batch["y"], model_.ensemble.labels};
+    const NetworkInputs inputs{screened_numbers(data_, batch, rows, most), batch["categories"],
+                               model_.encoder.id_counts(), batch["y"], model_.ensemble.labels};
     const WeightSeed seed(options_.seed, member);
     return options_.network ? options_.network(inputs)
                             : program::Definitions(model_.program["network"], inputs).outputs();
   }
 
   void train_member(int member, Split split) {
-    NamedTensors network = build_network(member);
+    NamedTensors network = build_network(member, split.train);
     require(network.contains("loss"), "the network must give 'loss'");
     const Tensor loss = mean(network.extract("loss").mapped());
     check_outputs(network);

@@ -33,6 +33,11 @@ struct Ziln {
   double mu = 0;
   double sigma = 1;
 
+  /// A model's distribution takes its calibrated, bounded mean, so that the two never disagree.
+  static Ziln with_mean(double mean, double p, double sigma) {
+    return mean > 0 && p > 0 ? Ziln{p, std::log(mean / p) - sigma * sigma / 2, sigma} : Ziln{};
+  }
+
   double mean() const { return p * std::exp(mu + sigma * sigma / 2); }
 
   double quantile(double level) const {

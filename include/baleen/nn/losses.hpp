@@ -34,7 +34,9 @@ inline Tensor binary_cross_entropy(const Tensor& logits, const Tensor& target) {
 
 /// The last axis holds the classes; each target is a distribution over them.
 inline Tensor cross_entropy(const Tensor& logits, const Tensor& target) {
-  return -mean(sum(detail::shaped_like(target, logits, "cross_entropy") * log_softmax(logits), -1));
+  const Tensor shares = detail::shaped_like(target, logits, "cross_entropy");
+  // A masked class has the logit -infinity, and zero times that is NaN.
+  return -mean(sum(shares * where(shares, log_softmax(logits), 0), -1));
 }
 
 /// KL(target || softmax(logits)) over the last axis.

@@ -15,7 +15,7 @@ inline std::vector<std::vector<float>> evaluate(const Tensors& outputs, const Da
                                                 std::span<const Row> rows, ThreadPool& pool) {
   constexpr std::size_t kChunkRows = 4096;
   const bool needs_all_rows = std::ranges::any_of(graph::in_order(outputs), [](const Tensor& x) {
-    return graph::reduces_batch(*x.node()) || x.node()->kind == Kind::kRowCount;
+    return graph::reduces_batch(*x.node()) || x.node()->kind == Kind::kRowShare;
   });
   const std::size_t chunk = needs_all_rows ? rows.size() : std::min(rows.size(), kChunkRows);
   Executor executor(outputs, static_cast<int>(chunk), pool);

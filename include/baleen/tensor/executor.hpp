@@ -37,7 +37,7 @@ class Executor {
             data.rows(), " rows");
     memory_.bind(data);
     rows_ = plan::count_of(rows);
-    *memory_.write(plan_.row_count) = static_cast<float>(rows_);
+    *memory_.write(plan_.row_share) = 1 / static_cast<float>(rows_);
     bool ids_loaded = false;
     for (const plan::Phase& phase : plan_.phases) {
       if (phase.tile_program.empty()) {

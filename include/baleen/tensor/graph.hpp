@@ -51,8 +51,8 @@ inline Tensor noise(const Shape& shape) {
 /// For each row, 1 in training and 0 in scoring.
 inline Tensor training() { return make({.kind = Kind::kTraining, .shape = {kBatch}}); }
 
-/// The number of rows in the batch.
-inline Tensor row_count() { return make({.kind = Kind::kRowCount}); }
+/// One over the number of rows in the batch.
+inline Tensor row_share() { return make({.kind = Kind::kRowShare}); }
 
 inline Tensor stop_gradient(const Tensor& x) {
   require_numbers(x, "stop_gradient");

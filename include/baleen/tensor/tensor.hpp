@@ -48,7 +48,7 @@ enum class Kind {
   kInput,
   kNoise,
   kTraining,
-  kRowCount,
+  kRowShare,
   kStopGradient,
   kMap,
   kRemap,

@@ -30,7 +30,7 @@ inline constexpr std::array<std::pair<Kind, std::string_view>, 13> kKindNames{
      {Kind::kInput, "input"},
      {Kind::kNoise, "noise"},
      {Kind::kTraining, "training"},
-     {Kind::kRowCount, "row_count"},
+     {Kind::kRowShare, "row_share"},
      {Kind::kStopGradient, "stop_gradient"},
      {Kind::kMap, "map"},
      {Kind::kRemap, "remap"},
@@ -84,7 +84,7 @@ inline Tensor read_node(const Json& entry, const Tensors& inputs, const std::str
     case Kind::kInput: return graph::input(entry.at("name"), shape.size(), entry.at("ids"));
     case Kind::kNoise: return graph::noise(shape);
     case Kind::kTraining: return graph::training();
-    case Kind::kRowCount: return graph::row_count();
+    case Kind::kRowShare: return graph::row_share();
     case Kind::kStopGradient: return graph::stop_gradient(input(0));
     case Kind::kRemap:
       return graph::remap(shape, inputs, read_runs(archive.get<std::int32_t>(array)));

@@ -8,7 +8,7 @@
 namespace baleen::program {
 
 inline constexpr std::string_view kDefaults = R"json({
-  "features": {"min_level_rows": 200, "clip": 12.0},
+  "features": {"min_level_rows": 200, "clip": 12.0, "rows_per_number": 50},
   "network": {},
   "training": {
     "folds": 5, "epochs": 100, "patience": 5, "batch_size": 256,

@@ -24,8 +24,10 @@ inline Tensor sum(const Tensor& x, int axis, bool keep_axis = false) {
 }
 
 inline Tensor mean(const Tensor& x, int axis, bool keep_axis = false) {
-  const Tensor total = sum(x, axis, keep_axis);
-  return x.shape()[axis] == kBatch ? total / graph::row_count() : total * (1.0 / x.shape()[axis]);
+  const int length = x.shape()[x.shape().resolve(axis, "mean")];
+  // Scaling each row, and not the total, keeps all the work inside the tiles.
+  if (length == kBatch) return sum(x * graph::row_share(), axis, keep_axis);
+  return sum(x, axis, keep_axis) * (1.0 / length);
 }
 
 /// The sum of every value, over the batch too.

@@ -197,8 +197,8 @@ struct Plan {
   std::vector<Output> outputs;
   std::vector<IdField> id_fields;
   std::vector<ConstantColumn> constants;
-  /// Where the executor puts the number of rows.
-  Address row_count;
+  /// Where the executor puts one over the number of rows.
+  Address row_share;
   int id_columns = 1;
   // Sizes in floats.
   int scratch_size = 0;

@@ -22,8 +22,8 @@ class Planner {
  public:
   Planner(const Tensors& outputs, const Options& options)
       : options_(options), outputs_(outputs), columns_(options.training) {
-    plan_.row_count = plan_.add_buffer(1);
-    lifetimes_[plan_.row_count.buffer] = {0, kForever};
+    plan_.row_share = plan_.add_buffer(1);
+    lifetimes_[plan_.row_share.buffer] = {0, kForever};
     for (const Tensor& output : outputs) {
       graph::require_numbers(output, "evaluate");
       plan_.outputs.push_back({output.shape()});
@@ -141,8 +141,8 @@ class Planner {
         keep(input, now);
       }
       Address& result = addresses_[&node];
-      if (node.kind == Kind::kRowCount) {
-        result = plan_.row_count;
+      if (node.kind == Kind::kRowShare) {
+        result = plan_.row_share;
       } else if (node.inputs.empty()) {
         result = plan_.add_buffer(node.shape.size(), tensor);
       } else if (const auto offset = alias_offset(node)) {
