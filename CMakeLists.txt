@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(baleen VERSION 0.1.0 LANGUAGES CXX)
 
 option(BALEEN_BUILD_TOOL "Build the command-line tool (needs Arrow)" ${PROJECT_IS_TOP_LEVEL})
+option(BALEEN_WITH_CUDA "Build baleen::cuda where nvcc is found" ON)
 option(BALEEN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -12,23 +13,27 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
   # g++ 12 warns falsely inside std::string (GCC bug 105329).
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 endif()
 
 find_package(Threads REQUIRED)
-# Debian's xsimd package file links a library that does not exist, so look for the headers.
+# Header-only, so any folder of headers will do. (Debian's xsimd package file is also broken.)
 find_path(BALEEN_XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
+find_path(BALEEN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 
 add_library(baleen-headers INTERFACE)
 add_library(baleen::baleen ALIAS baleen-headers)
 target_include_directories(baleen-headers INTERFACE include kernels)
-target_include_directories(baleen-headers SYSTEM INTERFACE ${BALEEN_XSIMD_INCLUDE_DIR})
+target_include_directories(baleen-headers SYSTEM INTERFACE ${BALEEN_XSIMD_INCLUDE_DIR}
+                                                           ${BALEEN_JSON_INCLUDE_DIR})
 target_compile_features(baleen-headers INTERFACE cxx_std_20)
-target_link_libraries(baleen-headers INTERFACE nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(baleen-headers INTERFACE Threads::Threads)
 
+if(BALEEN_WITH_CUDA)
+  include(cmake/Cuda.cmake)
+endif()
 add_subdirectory(kernels/compiled)
 
 if(BALEEN_BUILD_TOOL)

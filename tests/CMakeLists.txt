@@ -1,7 +1,7 @@
 find_package(GTest QUIET)
 find_package(rapidcheck QUIET)
-if(NOT TARGET GTest::gmock_main OR NOT rapidcheck_FOUND)
-  message(STATUS "GoogleTest or RapidCheck was not found, so the tests are left out")
+if(NOT TARGET GTest::gmock_main)
+  message(STATUS "GoogleTest was not found, so the tests are left out")
   return()
 endif()
 include(GoogleTest)
@@ -13,14 +13,21 @@ function(baleen_add_tests folder)
   target_include_directories(baleen-${folder}-tests PRIVATE .)
   # Tests spend their time in the kernels, which are always optimised, and in the compiler.
   target_compile_options(baleen-${folder}-tests PRIVATE -O1)
-  target_link_libraries(baleen-${folder}-tests PRIVATE GTest::gmock_main rapidcheck ${ARGN})
+  target_link_libraries(baleen-${folder}-tests PRIVATE GTest::gmock_main ${ARGN})
   gtest_discover_tests(baleen-${folder}-tests DISCOVERY_MODE PRE_TEST
                        PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder core math tensor nn data metrics models resources)
+foreach(folder core math tensor nn models resources)
   baleen_add_tests(${folder} baleen::compiled)
 endforeach()
+
+baleen_add_tests(gpu baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen-cuda>)
+
+if(rapidcheck_FOUND)
+  baleen_add_tests(data baleen::baleen rapidcheck)
+  baleen_add_tests(metrics baleen::baleen rapidcheck)
+endif()
 
 if(TARGET baleen)
   baleen_add_tests(cli baleen::baleen)

@@ -45,7 +45,7 @@ TEST(Metrics, AreUndefinedWithoutVariation) {  // T3
 
 TEST(Metrics, RefuseUnequalLengthsAndMissingValues) {
   EXPECT_ERROR(gini(kLabels, Doubles{1}), "8 labels but 1 scores");
-  EXPECT_ERROR(auc(Doubles{0, 1}, Doubles{1, NAN}), "score in row 2");
+  EXPECT_ERROR(auc(Doubles{0, 1}, Doubles{1, NAN}), "value in row 2 is missing");
 }
 
 TEST(Metrics, AgreeWithSumsOverAllPairsForSignedTiedLabels) {

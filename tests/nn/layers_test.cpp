@@ -58,7 +58,7 @@ TEST(Losses, MatchHandWorkedValues) {
 TEST(Ziln, TheFormulaOnTensorsGivesEachRowItsOwnLoss) {
   const Dataset data = Dataset().add_numbers("y", {0, 10});
   const Tensor y = Batch(data)["y"];
-  const Tensor losses = math::ziln<Tensor>(y * 0 + 0.5, 1, math::softplus(0.3), y);
+  const auto losses = math::ziln<Tensor>(y * 0 + 0.5, 1, math::softplus(0.3), y);
   EXPECT_TRUE(close(evaluate(losses, data), Values{0.9740770, 4.7004576}, 1e-6));
 }
 

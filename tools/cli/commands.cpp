@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "baleen/data/synthetic_game.hpp"
+#include "baleen/gpu/cuda.hpp"
 #include "baleen/models/train.hpp"
 #include "console.hpp"
 #include "read_table.hpp"
@@ -37,6 +38,15 @@ void check_output(const Arguments& arguments) {
     require(!fs::equivalent(input, arguments.out, missing), "--out would overwrite the input ",
             input);
   }
+}
+
+std::shared_ptr<Device> open_device(const Arguments& arguments) {
+  if (arguments.device == "cpu") return device_or_cpu(nullptr, arguments.threads);
+#ifdef BALEEN_WITH_CUDA
+  return cuda({.strict_float32 = arguments.strict_float32});
+#else
+  fail("this baleen was built without CUDA; build it where nvcc is installed");
+#endif
 }
 
 Model train_with_progress(const Table& table, TrainOptions options, Console& console) {
@@ -103,7 +113,8 @@ void run_train(const Arguments& arguments) {
       .time = arguments.split_by_time,
       .gap = arguments.gap,
       .seed = arguments.seed,
-      .threads = arguments.threads};
+      .threads = arguments.threads,
+      .device = open_device(arguments)};
   program_of(options);  // A wrong name should not wait for a large file.
 
   ReadOptions reading{.format = arguments.format, .ignored = arguments.ignore, .keep_others = true};
@@ -133,6 +144,7 @@ void run_train(const Arguments& arguments) {
 void run_predict(const Arguments& arguments) {
   Console console(arguments.quiet);
   check_output(arguments);
+  const PredictOptions options{arguments.embeddings, arguments.threads, open_device(arguments)};
   const Model model = Model::load(arguments.model);
   const std::string id = arguments.id.empty() ? model.id : arguments.id;
   require(std::ranges::count(model.encoder.number_columns(), id) == 0, "column '", id,
@@ -140,7 +152,7 @@ void run_predict(const Arguments& arguments) {
   ReadOptions reading;
   append(reading.as_text, {id});
   const Table users = read_for(model, arguments, reading);
-  const Predictions predictions = model.predict(users, {arguments.embeddings, arguments.threads});
+  const Predictions predictions = model.predict(users, options);
 
   Table scores = score_table(users, id, predictions, arguments.quantiles);
   if (arguments.whales > 0) {
@@ -159,13 +171,15 @@ void run_predict(const Arguments& arguments) {
 
 void run_evaluate(const Arguments& arguments) {
   Console console(arguments.quiet);
+  const PredictOptions options{.threads = arguments.threads, .device = open_device(arguments)};
   const Model model = Model::load(arguments.model);
   const std::string target = arguments.target.empty() ? model.target : arguments.target;
   const Table users = read_for(model, arguments, {.needed = {target}});
   const Values labels = checked_labels(users[target]);
-  const Predictions predictions = model.predict(users, {.threads = arguments.threads});
-  const Evaluation evaluation = evaluate_scores(
-      labels, predictions.scores(), model.ensemble.labels.whale_threshold, arguments.top);
+  const Predictions predictions = model.predict(users, options);
+  const Evaluation evaluation =
+      evaluate_scores(labels, predictions.scores(), model.ensemble.labels.whale_threshold,
+                      arguments.top, options.device->sorter());
   if (arguments.json) return print_json(std::cout, evaluation, count_flags(predictions));
   print_metrics(std::cout, {{model.program.value("name", ""), evaluation}});
   print_details(std::cout, evaluation);
@@ -184,14 +198,19 @@ void run_models(const Arguments& arguments) {
 
 void run_demo(const Arguments& arguments) {
   Console console(arguments.quiet);
+  const std::shared_ptr<Device> device = open_device(arguments);
   if (!arguments.out.empty()) fs::create_directories(arguments.out);
   const Table past = synthetic_game(100000, 2 * arguments.seed);
   const Table fresh = synthetic_game(50000, 2 * arguments.seed + 1);
   console.say(
       "A synthetic game: from each user's first 7 days, predict their spend in the next 60.");
-  const Model model = train_with_progress(
-      past, {.target = "ltv", .id = "user", .seed = arguments.seed, .threads = arguments.threads},
-      console);
+  const Model model = train_with_progress(past,
+                                          {.target = "ltv",
+                                           .id = "user",
+                                           .seed = arguments.seed,
+                                           .threads = arguments.threads,
+                                           .device = device},
+                                          console);
   describe_training(model, console);
 
   const auto total = [&](const char* name) {
@@ -200,7 +219,8 @@ void run_demo(const Arguments& arguments) {
   const double multiplier = total("ltv") / total("spend");
   std::vector<double> baseline;
   for (const double spend : fresh["spend"].numbers()) baseline.push_back(multiplier * spend);
-  const Predictions predictions = model.predict(fresh, {.threads = arguments.threads});
+  const Predictions predictions =
+      model.predict(fresh, {.threads = arguments.threads, .device = device});
   const auto evaluation_of = [&](const Scores& scores) {
     return evaluate_scores(fresh["ltv"].numbers(), scores, model.ensemble.labels.whale_threshold);
   };

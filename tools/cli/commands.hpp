@@ -17,6 +17,8 @@ struct Arguments {
   TextFormat format;
   std::uint64_t seed = 0;
   int threads = 0;
+  std::string device = "cpu";
+  bool strict_float32 = false;
   bool quiet = false;
 
   std::string target;

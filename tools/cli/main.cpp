@@ -18,6 +18,13 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* description, 
   command.add_option("--threads", a.threads, "Threads; results do not depend on it (default: all)")
       ->check(CLI::Range(1, kMaxThreads))
       ->group("Common");
+  command.add_option("--device", a.device, "Where networks run (default: cpu)")
+      ->check(CLI::IsMember({"cpu", "cuda"}))
+      ->group("Common");
+  command
+      .add_flag("--strict-float32", a.strict_float32,
+                "On a GPU, plain float32 products in place of TF32")
+      ->group("Common");
   command.add_flag("--quiet", a.quiet, "No progress or messages; errors only")->group("Common");
   return command;
 }

@@ -8,17 +8,17 @@ namespace baleen::math {
 
 /// Written so that a NaN passes through and a diverged fit is noticed.
 template <class T>
-T relu(const T& x) {
+BALEEN_FORMULA T relu(const T& x) {
   return where(x < T(0), T(0), x);
 }
 
 template <class T>
-T sigmoid(const T& x) {
+BALEEN_FORMULA T sigmoid(const T& x) {
   return T(1) / (T(1) + exp(-x));
 }
 
 template <class T>
-T softplus(const T& x) {
+BALEEN_FORMULA T softplus(const T& x) {
   return relu(x) + log1p(exp(-abs(x)));
 }
 

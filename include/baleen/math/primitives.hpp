@@ -18,7 +18,7 @@ struct Negate {
   static constexpr std::string_view kName = "negate";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return -x;
   }
   template <class T>
@@ -31,7 +31,7 @@ struct Abs {
   static constexpr std::string_view kName = "abs";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return abs(x);
   }
   template <class T>
@@ -44,7 +44,7 @@ struct Square {
   static constexpr std::string_view kName = "square";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return square(x);
   }
   template <class T>
@@ -57,7 +57,7 @@ struct Sqrt {
   static constexpr std::string_view kName = "sqrt";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return sqrt(x);
   }
   template <class T>
@@ -70,7 +70,7 @@ struct Exp {
   static constexpr std::string_view kName = "exp";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return exp(x);
   }
   template <class T>
@@ -83,7 +83,7 @@ struct Expm1 {
   static constexpr std::string_view kName = "expm1";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return expm1(x);
   }
   template <class T>
@@ -96,7 +96,7 @@ struct Log {
   static constexpr std::string_view kName = "log";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return log(x);
   }
   template <class T>
@@ -109,7 +109,7 @@ struct Log1p {
   static constexpr std::string_view kName = "log1p";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return log1p(x);
   }
   template <class T>
@@ -122,7 +122,7 @@ struct Tanh {
   static constexpr std::string_view kName = "tanh";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return tanh(x);
   }
   template <class T>
@@ -135,7 +135,7 @@ struct Erf {
   static constexpr std::string_view kName = "erf";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return erf(x);
   }
   template <class T>
@@ -148,7 +148,7 @@ struct Relu {
   static constexpr std::string_view kName = "relu";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return relu(x);
   }
   template <class T>
@@ -161,7 +161,7 @@ struct Sigmoid {
   static constexpr std::string_view kName = "sigmoid";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return sigmoid(x);
   }
   template <class T>
@@ -174,7 +174,7 @@ struct Softplus {
   static constexpr std::string_view kName = "softplus";
   static constexpr int kArity = 1;
   template <class T>
-  static T value(const T& x) {
+  BALEEN_FORMULA static T value(const T& x) {
     return softplus(x);
   }
   template <class T>
@@ -187,7 +187,7 @@ struct Add {
   static constexpr std::string_view kName = "add";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return a + b;
   }
   template <class T>
@@ -201,7 +201,7 @@ struct Subtract {
   static constexpr std::string_view kName = "subtract";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return a - b;
   }
   template <class T>
@@ -215,7 +215,7 @@ struct Multiply {
   static constexpr std::string_view kName = "multiply";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return a * b;
   }
   template <class T>
@@ -228,7 +228,7 @@ struct Divide {
   static constexpr std::string_view kName = "divide";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return a / b;
   }
   template <class T>
@@ -241,7 +241,7 @@ struct Max {
   static constexpr std::string_view kName = "max";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return where(a < b, b, a);
   }
   template <class T>
@@ -254,7 +254,7 @@ struct Min {
   static constexpr std::string_view kName = "min";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return where(b < a, b, a);
   }
   template <class T>
@@ -267,7 +267,7 @@ struct Less {
   static constexpr std::string_view kName = "less";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return indicator<T>(a < b);
   }
   template <class T>
@@ -281,7 +281,7 @@ struct LessEqual {
   static constexpr std::string_view kName = "less_equal";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return indicator<T>(a <= b);
   }
   template <class T>
@@ -295,7 +295,7 @@ struct Equal {
   static constexpr std::string_view kName = "equal";
   static constexpr int kArity = 2;
   template <class T>
-  static T value(const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& a, const T& b) {
     return indicator<T>(a == b);
   }
   template <class T>
@@ -309,7 +309,7 @@ struct Where {
   static constexpr std::string_view kName = "where";
   static constexpr int kArity = 3;
   template <class T>
-  static T value(const T& c, const T& a, const T& b) {
+  BALEEN_FORMULA static T value(const T& c, const T& a, const T& b) {
     return where(c > T(0), a, b);
   }
   template <class T>
@@ -328,7 +328,7 @@ struct PrimitiveList {
   static constexpr std::array<int, kCount> kArities{Each::kArity...};
 
   template <class One>
-  static constexpr int index_of() {
+  BALEEN_FORMULA static constexpr int index_of() {
     int index = 0;
     (void)((!std::is_same_v<One, Each> && ++index) && ...);
     return index;
@@ -336,7 +336,7 @@ struct PrimitiveList {
 
   /// Calls visitor(P{}) for the primitive P at `index`.
   template <class Visitor>
-  static constexpr void visit(int index, const Visitor& visitor) {
+  BALEEN_FORMULA static constexpr void visit(int index, const Visitor& visitor) {
     (void)((index == index_of<Each>() && (visitor(Each{}), true)) || ...);
   }
 };
@@ -355,7 +355,7 @@ inline constexpr int kPrimitive = Primitives::index_of<Primitive>();
 
 /// The primitive's value for the operands operand(0), operand(1), ...
 template <class Primitive, class Operand>
-auto value_of(const Operand& operand) {
+BALEEN_FORMULA auto value_of(const Operand& operand) {
   if constexpr (Primitive::kArity == 1) {
     return Primitive::value(operand(0));
   } else if constexpr (Primitive::kArity == 2) {

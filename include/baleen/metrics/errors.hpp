@@ -54,12 +54,12 @@ inline ErrorSums errors(Values labels, Values predictions) {
 /// that holds their middle rank, so some tenths may be empty.
 using Deciles = std::array<ErrorSums, 10>;
 
-inline Deciles deciles(Values labels, Values predictions) {
-  detail::check_pairs(labels, predictions, "deciles");
+inline Deciles deciles(Values labels, const Ranked& predictions) {
+  detail::check_pairs(labels, predictions.values, "deciles");
   Deciles groups;
-  for_each_tie(predictions, [&](std::span<const Row> tied, std::size_t above) {
+  predictions.for_each_tie([&](std::span<const Row> tied, std::size_t above) {
     ErrorSums& group = groups[(2 * above + tied.size()) * groups.size() / (2 * labels.size())];
-    for (const Row row : tied) group.add(labels[row], predictions[row]);
+    for (const Row row : tied) group.add(labels[row], predictions.values[row]);
   });
   return groups;
 }

@@ -39,22 +39,25 @@ struct Evaluation {
 
 /// `top` lists each K for the whale recall; by default 1%, 2%, 5% and 10% of the users.
 inline Evaluation evaluate_scores(Values labels, const Scores& scores, double whale_threshold,
-                                  std::vector<std::size_t> top = {}) {
+                                  std::vector<std::size_t> top = {},
+                                  const Sorter& sort = sort_on_cpu) {
   Evaluation result;
   result.errors = errors(labels, scores.ltv);
-  result.deciles = deciles(labels, scores.ltv);
+  const Ranked by_label(labels, sort);
+  const Ranked by_ltv(scores.ltv, sort);
+  const auto or_ltv = [&](Values own) { return own.empty() ? by_ltv : Ranked(own, sort); };
+  result.deciles = deciles(labels, by_ltv);
   const auto pays = [](double label) { return label > 0; };
   result.payers = std::ranges::count_if(labels, pays);
   result.negative_labels = std::ranges::count_if(labels, [](double label) { return label < 0; });
-  result.auc = auc(labels, scores.pay.empty() ? scores.ltv : scores.pay);
-  result.gini = gini(labels, scores.ltv);
-  result.payer_gini = gini_among(labels, scores.ltv, pays);
-  result.whale_gini =
-      gini_among(labels, scores.ltv, [&](double label) { return label >= whale_threshold; });
-  result.spearman = spearman(labels, scores.ltv);
+  result.auc = auc(labels, or_ltv(scores.pay));
+  result.gini = gini(by_label, by_ltv);
+  result.payer_gini = gini_among(labels, scores.ltv, pays, sort);
+  result.whale_gini = gini_among(
+      labels, scores.ltv, [&](double label) { return label >= whale_threshold; }, sort);
+  result.spearman = spearman(by_label, by_ltv);
 
-  const WhaleSearch search(labels, scores.whale.empty() ? scores.ltv : scores.whale,
-                           whale_threshold);
+  const WhaleSearch search(labels, or_ltv(scores.whale), whale_threshold);
   if (top.empty()) {
     for (const std::size_t percent : {1, 2, 5, 10})
       top.push_back((labels.size() * percent + 99) / 100);

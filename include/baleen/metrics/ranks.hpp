@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -35,38 +37,53 @@ inline Metric ratio(double part, double whole) { return whole == 0 ? Metric() : 
 
 }  // namespace detail
 
-/// Rows from the highest score to the lowest; tied rows keep their order.
-inline Rows ranking(Values scores) {
-  std::vector<std::pair<double, Row>> keyed(scores.size());
-  for (Row row = 0; row < scores.size(); ++row) {
-    require(!std::isnan(scores[row]), "ranking: the score in row ", row + 1, " is missing");
-    keyed[row] = {-scores[row], row};
-  }
+/// Gives the rows from the highest value to the lowest; tied rows keep their order.
+using Sorter = std::function<Rows(Values)>;
+
+inline Rows sort_on_cpu(Values values) {
+  std::vector<std::pair<double, Row>> keyed(values.size());
+  for (Row row = 0; row < values.size(); ++row) keyed[row] = {-values[row], row};
   std::ranges::sort(keyed);
   Rows rows(keyed.size());
   std::ranges::transform(keyed, rows.begin(), &std::pair<double, Row>::second);
   return rows;
 }
 
-/// Calls visit(rows, how many rank above them) for each set of tied rows, the highest first.
-template <class Visit>
-void for_each_tie(Values scores, const Visit& visit) {
-  const Rows order = ranking(scores);
-  for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
-    while (end < order.size() && scores[order[end]] == scores[order[first]]) ++end;
-    visit(std::span(order).subspan(first, end - first), first);
+/// A view of values with their order. Any values convert to it; to sort once for several metrics,
+/// or on a device, make it yourself.
+struct Ranked {
+  template <std::convertible_to<Values> Range>
+  Ranked(const Range& range, const Sorter& sort = sort_on_cpu) : values(range) {
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      require(!std::isnan(values[row]), "the value in row ", row + 1,
+              " is missing, so it has no rank");
+    }
+    order = sort(values);
   }
-}
 
-/// Each value's rank less the mean rank, rising with the value. Ties share their middle rank.
-inline std::vector<double> centred_ranks(Values values) {
-  std::vector<double> ranks(values.size());
-  for_each_tie(values, [&](std::span<const Row> tied, std::size_t above) {
-    const double rank =
-        static_cast<double>(values.size() - tied.size()) / 2 - static_cast<double>(above);
-    for (const Row row : tied) ranks[row] = rank;
-  });
-  return ranks;
-}
+  /// Calls visit(rows, how many rank above them) for each set of tied rows, the highest first.
+  template <class Visit>
+  void for_each_tie(const Visit& visit) const {
+    for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
+      while (end < order.size() && values[order[end]] == values[order[first]]) ++end;
+      visit(std::span(order).subspan(first, end - first), first);
+    }
+  }
+
+  /// Each value's rank less the mean rank, rising with the value. Ties share their middle rank.
+  std::vector<double> centred_ranks() const {
+    std::vector<double> ranks(values.size());
+    for_each_tie([&](std::span<const Row> tied, std::size_t above) {
+      const double rank =
+          static_cast<double>(values.size() - tied.size()) / 2 - static_cast<double>(above);
+      for (const Row row : tied) ranks[row] = rank;
+    });
+    return ranks;
+  }
+
+  Values values;
+  /// From the highest value to the lowest.
+  Rows order;
+};
 
 }  // namespace baleen

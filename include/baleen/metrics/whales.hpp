@@ -20,9 +20,9 @@ struct WhaleLevel {
 /// place K counts by the share of it that is inside.
 class WhaleSearch {
  public:
-  WhaleSearch(Values labels, Values scores, double threshold) {
-    detail::check_pairs(labels, scores, "whales");
-    for_each_tie(scores, [&](std::span<const Row> tied, std::size_t above) {
+  WhaleSearch(Values labels, const Ranked& scores, double threshold) {
+    detail::check_pairs(labels, scores.values, "whales");
+    scores.for_each_tie([&](std::span<const Row> tied, std::size_t above) {
       for (const Row row : tied) {
         if (labels[row] >= threshold) whales_.push_back({labels[row], above, tied.size()});
       }

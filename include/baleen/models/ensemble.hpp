@@ -9,7 +9,7 @@
 
 #include "baleen/models/network.hpp"
 #include "baleen/models/predictions.hpp"
-#include "baleen/tensor/evaluate.hpp"
+#include "baleen/nn/device.hpp"
 
 namespace baleen {
 
@@ -23,12 +23,11 @@ struct Ensemble {
 
   /// `flags` are those of the encoded rows. Embeddings are the first member's.
   Predictions predict(const Dataset& data, std::span<const Row> rows,
-                      std::vector<std::uint8_t> flags, bool with_embeddings,
-                      ThreadPool& pool) const {
+                      std::vector<std::uint8_t> flags, bool with_embeddings, Device& device) const {
     Predictions result;
     result.flags = std::move(flags);
     Means means;
-    for (const NamedTensors& member : members) add(member, data, rows, pool, means, result.flags);
+    for (const NamedTensors& member : members) add(member, data, rows, device, means, result.flags);
     result.ltv = std::move(means["ltv"]);
     result.pay_probability = std::move(means["pay_probability"]);
     result.whale_score = std::move(means["whale_score"]);
@@ -43,7 +42,7 @@ struct Ensemble {
     if (with_embeddings) {
       require(members[0].contains("embedding"), "this model gives no user embeddings");
       const Tensor& embedding = members[0].at("embedding");
-      result.embedding = std::move(evaluate({embedding}, data, rows, pool)[0]);
+      result.embedding = std::move(device.evaluate({embedding}, data, rows)[0]);
       result.embedding_width = embedding.shape().size();
     }
     return result;
@@ -52,12 +51,12 @@ struct Ensemble {
  private:
   using Means = std::map<std::string, std::vector<double>>;
 
-  void add(NamedTensors member, const Dataset& data, std::span<const Row> rows, ThreadPool& pool,
+  void add(NamedTensors member, const Dataset& data, std::span<const Row> rows, Device& device,
            Means& means, std::vector<std::uint8_t>& flags) const {
     member.erase("embedding");
     Tensors outputs;
     for (const auto& output : member) outputs.push_back(output.second);
-    const std::vector<std::vector<float>> values = evaluate(outputs, data, rows, pool);
+    const OutputValues values = device.evaluate(outputs, data, rows);
     const auto values_of = [&](const std::string& name) -> const std::vector<float>& {
       return values[std::distance(member.begin(), member.find(name))];
     };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "baleen/models/ensemble.hpp"
+#include "baleen/nn/cpu_device.hpp"
 
 namespace baleen {
 
@@ -34,6 +35,8 @@ struct PredictOptions {
   bool embeddings = false;
   /// 0 uses every processor.
   int threads = 0;
+  /// Null is the CPU. A model scores on either device, wherever it was trained.
+  std::shared_ptr<Device> device{};
 };
 
 /// A trained pipeline, from a table's columns to scores. Any number of threads may score with one.
@@ -52,14 +55,16 @@ struct Model {
     Encoded encoded = encoder.encode(table, pool);
     std::vector<std::uint8_t> flags = std::move(encoded.flags);
     return ensemble.predict(encoder.dataset(std::move(encoded)), all_rows(table.rows()),
-                            std::move(flags), options.embeddings, pool);
+                            std::move(flags), options.embeddings,
+                            *device_or_cpu(options.device, options.threads));
   }
 
   /// Every metric, on a table that has the target column.
   Evaluation evaluate(const Table& table, const PredictOptions& options = {}) const {
     const Values labels = checked_labels(table[target]);
     return evaluate_scores(labels, predict(table, options).scores(),
-                           ensemble.labels.whale_threshold);
+                           ensemble.labels.whale_threshold, {},
+                           device_or_cpu(options.device, options.threads)->sorter());
   }
 
   void save(const std::filesystem::path& path) const {

@@ -43,8 +43,8 @@ inline void check_outputs(const NamedTensors& outputs) {
             "the network's '", name, "' must be one number for each user, not ", output.shape());
     for (const Tensor& x : graph::in_order({output})) {
       require(x.node()->name != "y", "the network's '", name, "' reads the label");
-      require(!graph::reduces_batch(*x.node()) && x.node()->kind != Kind::kRowShare,
-              "the network's '", name, "' depends on the other rows of the batch");
+      require(!graph::reads_other_rows(*x.node()), "the network's '", name,
+              "' depends on the other rows of the batch");
     }
   }
 }

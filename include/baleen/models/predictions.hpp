@@ -29,7 +29,7 @@ struct Predictions {
   Scores scores() const { return {ltv, pay_probability, whale_score}; }
 
   /// Rows from the likeliest whale down; by `ltv` if the model has no detector.
-  Rows whale_ranking() const { return ranking(whale_score.empty() ? ltv : whale_score); }
+  Rows whale_ranking() const { return Ranked(whale_score.empty() ? ltv : whale_score).order; }
 
   std::size_t count(RowFlag flag) const {
     return std::ranges::count_if(flags, [&](std::uint8_t row) { return (row & flag) != 0; });

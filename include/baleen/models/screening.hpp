@@ -39,7 +39,7 @@ inline Tensor screened_numbers(const Dataset& data, const Batch& batch, std::spa
         products[i] * products[i] / std::max(1e-9, squares[i] - sums[i] * sums[i] / count);
   }
   Tensors kept;
-  for (const Rows order = ranking(strengths); const Row i : std::span(order).first(most)) {
+  for (const Rows order = sort_on_cpu(strengths); const Row i : std::span(order).first(most)) {
     kept.push_back(column(batch["numbers"], static_cast<int>(i)));
   }
   return concat(kept);

@@ -52,6 +52,8 @@ struct TrainOptions {
   std::uint64_t seed = 0;
   /// 0 uses every processor. The model does not depend on it.
   int threads = 0;
+  /// Null is the CPU; baleen::cuda() gives a GPU, where the folds train side by side.
+  std::shared_ptr<Device> device{};
   /// Returning false makes `train` throw.
   std::function<bool(const TrainProgress&)> progress{};
 };
@@ -97,7 +99,7 @@ class Training {
       : table_(table),
         options_(options),
 
-        pool_(options.threads) {
+        device_(device_or_cpu(options.device, options.threads)) {
     require(table.rows() >= kFewestTrainingRows, "training needs at least ", kFewestTrainingRows,
             " rows, but the table has ", table.rows());
     require(options.id != options.target, "the id and the target cannot be one column");
@@ -111,9 +113,14 @@ class Training {
   }
 
   Model run() {
+    std::vector<FitJob> jobs(members_);
     for (int member = 0; member < members_; ++member) {
-      train_member(member, folds_ ? folds_->split(member) : std::move(by_time_));
+      jobs[member] = add_member(member, folds_ ? folds_->split(member) : std::move(by_time_));
     }
+    for (const FitReport& report : fit_population(jobs, *device_))
+      model_.held_out.best_epochs.push_back(report.best_epoch);
+    for (int member = 0; member < members_; ++member)
+      score_held_out(model_.ensemble.members[member], jobs[member].validation.rows);
     calibrate();
     return std::move(model_);
   }
@@ -146,7 +153,8 @@ class Training {
     with_json_errors("column names and levels must be UTF-8",
                      [&] { return Json(model_.encoder).dump(); });
 
-    Encoded encoded = model_.encoder.encode(table_, pool_);
+    ThreadPool pool(options_.threads);
+    Encoded encoded = model_.encoder.encode(table_, pool);
     model_.encoder.train_pooled_ids(encoded, rows, options_.seed);
     data_ = model_.encoder.dataset(std::move(encoded));
     Floats y(labels_.size());
@@ -168,7 +176,7 @@ class Training {
                             : program::Definitions(model_.program["network"], inputs).outputs();
   }
 
-  void train_member(int member, Split split) {
+  FitJob add_member(int member, Split split) {
     NamedTensors network = build_network(member, split.train);
     require(network.contains("loss"), "the network must give 'loss'");
     const Tensor loss = mean(network.extract("loss").mapped());
@@ -176,32 +184,30 @@ class Training {
 
     FitOptions settings = fit_options(model_.program["training"], split.train.size());
     settings.seed = Random(options_.seed, member).bits();
-    settings.threads = options_.threads;
     if (options_.progress) {
-      settings.progress = [&](const Progress& fit) {
-        return options_.progress({member + 1, members_, fit});
+      settings.progress = [this, member](const Progress& fit) {
+        require(options_.progress({member + 1, members_, fit}), "training was cancelled");
+        return true;
       };
     }
-    const Subset held_out{&data_, std::move(split.held_out)};
-    const FitReport report = fit(loss, {&data_, std::move(split.train)}, held_out, settings);
-    require(!report.cancelled, "training was cancelled");
+    model_.ensemble.members.push_back(std::move(network));
+    return {loss, {&data_, std::move(split.train)}, {&data_, std::move(split.held_out)}, settings};
+  }
 
+  void score_held_out(const NamedTensors& network, const Rows& rows) {
     const Ensemble alone{{{{"ltv", network.at("ltv")}}}, model_.ensemble.labels};
     const std::vector<double> predicted =
-        alone
-            .predict(data_, held_out.rows, std::vector<std::uint8_t>(held_out.rows.size()), false,
-                     pool_)
-            .ltv;
+        alone.predict(data_, rows, std::vector<std::uint8_t>(rows.size()), false, *device_).ltv;
     held_out_predictions_.insert(held_out_predictions_.end(), predicted.begin(), predicted.end());
-    for (const Row row : held_out.rows) held_out_labels_.push_back(labels_[row]);
-    model_.held_out.best_epochs.push_back(report.best_epoch);
-    model_.ensemble.members.push_back(std::move(network));
+    for (const Row row : rows) held_out_labels_.push_back(labels_[row]);
   }
 
   /// Matches the signed total, so refunds lower every score although no score is negative.
   void calibrate() {
     model_.held_out.rows = held_out_labels_.size();
-    model_.held_out.gini = gini(held_out_labels_, held_out_predictions_).value_or(0);
+    model_.held_out.gini =
+        gini({held_out_labels_, device_->sorter()}, {held_out_predictions_, device_->sorter()})
+            .value_or(0);
     if (!model_.program["calibration"]["match_total"].get<bool>()) return;
     const ErrorSums totals = errors(held_out_labels_, held_out_predictions_);
     require(totals.actual > 0 && totals.predicted > 0, "cannot calibrate: on held-out rows '",
@@ -214,7 +220,7 @@ class Training {
   const Table& table_;
   const TrainOptions& options_;
   Values labels_;
-  ThreadPool pool_;
+  std::shared_ptr<Device> device_;
   Model model_;
   Dataset data_;
   std::optional<Folds> folds_;

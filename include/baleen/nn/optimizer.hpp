@@ -2,9 +2,10 @@
 
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
-#include "baleen/core/error.hpp"
 #include "baleen/math/update.hpp"
+#include "baleen/tensor/operators/leaves.hpp"
 
 namespace baleen {
 
@@ -44,7 +45,27 @@ struct Optimizer {
             .decay = static_cast<float>(now * weight_decay),
             .gradient_scale = 1};
   }
+
+  /// What a pause of each common length does to an embedding row.
+  std::vector<math::Lag> lags() const {
+    std::vector<math::Lag> table(4096);
+    const math::UpdateRule any_step = rule(1, 1);
+    for (std::size_t pause = 0; pause < table.size(); ++pause)
+      table[pause] = math::lag_of(any_step, static_cast<int>(pause));
+    return table;
+  }
 };
+
+inline void require_trainable(const Tensor& loss, int batch_size, const Optimizer& optimizer) {
+  optimizer.check();
+  require(batch_size > 0, "the batch size must be positive, not ", batch_size);
+  require(!parameters_of({loss}).empty(), "the loss depends on no parameter");
+}
+
+inline void require_finite_loss(float loss, std::uint32_t step) {
+  require(std::isfinite(loss), "the loss is ", loss, " at step ", step,
+          ": lower the learning rate, or check the loss for a logarithm or division of zero");
+}
 
 inline Optimizer sgd(double rate, double momentum = 0) {
   return {.rate = rate, .adaptive = false, .beta1 = momentum};

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
-#include <unordered_set>
+
 #include <vector>
 
 #include "baleen/core/thread_tuner.hpp"
@@ -26,15 +26,11 @@ class Trainer {
       : optimizer_(optimizer),
         pool_(pool),
         tuner_(pool.threads()),
-        noise_key_(math::mix(static_cast<std::uint32_t>(seed), seed >> 32U)),
+        noise_key_(math::seed_key(seed)),
         parameters_(parameters_of({loss})),
         executor_(gradients_then_loss(loss, batch_size), batch_size, pool,
                   {.training = true, .sparse_outputs = true}) {
-    optimizer.check();
     divide_parameters(loss);
-    for (int pause = 0; pause < kKnownLags; ++pause) {
-      lags_.push_back(math::lag_of(optimizer.rule(1, 1), pause));
-    }
   }
 
   /// Learns from `rows` of `data` and returns their loss before the update. If that loss is not
@@ -46,8 +42,7 @@ class Trainer {
     executor_.run(data, rows, math::mix(noise_key_, steps_));
     float loss = 0;
     executor_.copy_output(plan::count_of(parameters_), &loss);
-    require(std::isfinite(loss), "the loss is ", loss, " at step ", steps_ + 1,
-            ": lower the learning rate, or check the loss for a logarithm or division of zero");
+    require_finite_loss(loss, steps_ + 1);
     math::UpdateRule rule = optimizer_.rule(++steps_, rate_factor);
     if (optimizer_.clip_norm > 0) {
       rule.gradient_scale =
@@ -63,7 +58,6 @@ class Trainer {
   const Tensors& parameters() const { return parameters_; }
 
  private:
-  static constexpr int kKnownLags = 4096;
   static constexpr int kWeightsPerPart = 4096;
 
   /// What one task updates: a stretch of a dense parameter, or a whole embedding table.
@@ -77,8 +71,7 @@ class Trainer {
   };
 
   Tensors gradients_then_loss(const Tensor& loss, int batch_size) const {
-    require(batch_size > 0, "the batch size must be positive, not ", batch_size);
-    require(!parameters_.empty(), "the loss depends on no parameter");
+    require_trainable(loss, batch_size, optimizer_);
     const Tensor folded = fold_embeddings(loss, batch_size);
     Tensors outputs = gradients(folded, parameters_);
     outputs.push_back(folded);
@@ -86,11 +79,7 @@ class Trainer {
   }
 
   void divide_parameters(const Tensor& loss) {
-    std::unordered_set<const Node*> tables;
-    for (const Tensor& x : graph::in_order({loss})) {
-      if (x.node()->kind != Kind::kGather) continue;
-      for (const Tensor& input : x.node()->inputs) tables.insert(input.node());
-    }
+    const auto tables = graph::tables_of({loss});
     std::size_t moments = 0;
     for (int index = 0; index < plan::count_of(parameters_); ++index) {
       const Shape& shape = parameters_[index].shape();
@@ -130,7 +119,8 @@ class Trainer {
     const cpu::RowGradients gradient = gradient_of(part);
     if (part.last_step.empty()) return kernels_.update(rule, weights, gradient.values, part.count);
     kernels_.update_rows(rule, weights, gradient,
-                         {part.last_step.data(), steps_, lags_.data(), kKnownLags, math::lag_of});
+                         {part.last_step.data(), steps_, lags_.data(),
+                          static_cast<std::uint32_t>(lags_.size()), math::lag_of});
   }
 
   const cpu::KernelTable& kernels_ = cpu::kernels();
@@ -144,7 +134,7 @@ class Trainer {
   std::vector<Part> parts_;
   Floats moments_;
   std::vector<double> squares_;
-  std::vector<math::Lag> lags_;
+  std::vector<math::Lag> lags_ = optimizer_.lags();
 };
 
 }  // namespace baleen

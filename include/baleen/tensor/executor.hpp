@@ -8,6 +8,7 @@
 #include "baleen/core/thread_pool.hpp"
 #include "baleen/cpu/flush_denormals.hpp"
 #include "baleen/cpu/kernels.hpp"
+#include "baleen/tensor/plan/check_data.hpp"
 #include "baleen/tensor/plan/planner.hpp"
 #include "baleen/tensor/run/tasks.hpp"
 
@@ -31,10 +32,7 @@ class Executor {
   void run(const Dataset& data, std::span<const Row> rows, std::uint32_t noise_key = 0) {
     require(std::cmp_less_equal(rows.size(), max_rows_), "a batch of ", rows.size(),
             " rows is larger than the ", max_rows_, " that were planned for");
-    Row last = 0;
-    for (const Row row : rows) last = std::max(last, row);
-    require(rows.empty() || last < data.rows(), "row ", last, " is outside a data set of ",
-            data.rows(), " rows");
+    plan::check_data(plan_, data, rows);
     memory_.bind(data);
     rows_ = plan::count_of(rows);
     *memory_.write(plan_.row_share) = 1 / static_cast<float>(rows_);
@@ -51,18 +49,9 @@ class Executor {
   /// Copies an output of the last run to `to`: row after row if it is batched.
   void copy_output(int index, float* to) {
     const plan::Output& output = plan_.outputs[index];
-    const int width = output.shape.size();
-    if (!output.shape.batched()) {
-      std::copy_n(memory_.read(output.address), width, to);
-      return;
-    }
-    for (int tile = 0, first = 0; first < rows_; ++tile, first += kernels_.tile_rows) {
-      const float* row = memory_.stash(tile) + output.rows.place;
-      for (int left = std::min(kernels_.tile_rows, rows_ - first); left > 0; --left) {
-        for (int i = 0; i < width; ++i) *to++ = row[i];
-        row += output.rows.stride;
-      }
-    }
+    if (output.shape.batched())
+      return plan::copy_rows(plan_, output, memory_.stash(0), kernels_.tile_rows, rows_, to);
+    std::copy_n(memory_.read(output.address), output.shape.size(), to);
   }
 
   /// An unbatched output of the last run, in place, as rows of `width` floats. If the plan allows

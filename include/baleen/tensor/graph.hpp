@@ -161,6 +161,10 @@ inline bool reduces_batch(const Node& node) {
   return !node.shape.batched() && !node.inputs.empty() && node.inputs[0].shape().batched();
 }
 
+inline bool reads_other_rows(const Node& node) {
+  return reduces_batch(node) || node.kind == Kind::kRowShare;
+}
+
 /// Everything that `outputs` depend on, each after its inputs.
 inline Tensors in_order(const Tensors& outputs) {
   Tensors order;
@@ -172,6 +176,17 @@ inline Tensors in_order(const Tensors& outputs) {
   };
   for (const Tensor& output : outputs) visit(output, visit);
   return order;
+}
+
+/// The nodes in which `outputs` look up rows.
+inline std::unordered_set<const Node*> tables_of(const Tensors& outputs) {
+  std::unordered_set<const Node*> tables;
+  for (const Tensor& x : in_order(outputs)) {
+    const Node& node = *x.node();
+    for (std::size_t at = 0; node.kind == Kind::kGather && at < node.inputs.size(); at += 2)
+      tables.insert(node.inputs[at].node());
+  }
+  return tables;
 }
 
 }  // namespace baleen::graph

@@ -45,7 +45,7 @@ struct Block {
       Vector broadcast[Height];
       BALEEN_UNROLL for (int i = 0; i < Height; ++i) broadcast[i] = Vector(scalars[i][offset]);
       BALEEN_UNROLL for (int v = 0; v < Vectors; ++v) {
-        const Vector loaded = load<Vector>(row + v * kLanes);
+        const auto loaded = load<Vector>(row + v * kLanes);
         BALEEN_UNROLL for (int i = 0; i < Height; ++i) {
           sums[i][v] = xsimd::fma(broadcast[i], loaded, sums[i][v]);
         }

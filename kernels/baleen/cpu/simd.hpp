@@ -80,7 +80,7 @@ void sweep(int rows, int width, const Body& body) {
     for (int first = 0; first < at; first += kLanes) body(Vector{}, row, first);
   }
   const auto take = [&]<class Number>(Number) {
-    constexpr int kFloats = sizeof(Number) / sizeof(float);
+    constexpr int kFloats = sizeof(Number) / 4;
     for (; kFloats < kLanes && at + kFloats <= width; at += kFloats) {
       for (int row = 0; row < rows; ++row) body(Number{}, row, at);
     }

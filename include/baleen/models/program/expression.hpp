@@ -91,7 +91,7 @@ class Expression {
         rest_.substr(0, rest_.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789")));
     if (name.empty() || name[0] <= '9') return number();
     rest_.remove_prefix(name.size());
-    const Value value = lookup_(name);
+    Value value = lookup_(name);
     if (!take('(')) return value;
     const auto* called = std::get_if<BlockName>(&value);
     require(called != nullptr, "'", name, "' is not a function");

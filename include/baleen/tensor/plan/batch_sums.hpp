@@ -25,6 +25,9 @@ class BatchSums {
     const int size = node.shape.size();
     const bool fits_shard =
         size <= options_.largest_shard_product && shard_size_ + size <= options_.largest_shard;
+    if (options_.for_gpu)
+      return node.kind == Kind::kOuter ? outer_of_columns(node, fits_shard)
+                                       : scatter_of_columns(node, sparse_output);
     if (node.kind == Kind::kOuter)
       return fits_shard ? outer_in_shard(node) : outer_from_stash(node);
     // A table goes into the shards if all their copies are smaller than the rows would be.
@@ -81,7 +84,7 @@ class BatchSums {
     Step step{.kind = StepKind::kOuter, .stride = round_up(width, options_.lanes), .width = width};
     const List left = part_of(node.inputs[0], part, top, height);
     for (int k = 0; k < height; ++k) {
-      if (left[k] == Columns::kZero) continue;
+      if (left[k] == kZeroColumn) continue;
       step.reads.push_back(left[k]);
       step.read_places.push_back(first + k * node.shape[1]);
     }
@@ -163,8 +166,42 @@ class BatchSums {
     return task.result;
   }
 
+  Address outer_of_columns(const Node& node, bool in_shard) {
+    const Address result =
+        in_shard ? reserve_sums(node.shape.size()) : plan_.add_buffer(node.shape.size());
+    for (int part = 0; part < parts_of(node); ++part) {
+      List reads = part_of(node.inputs[0], part, 0, node.shape[0]);
+      const List right = part_of(node.inputs[1], part, 0, node.shape[1]);
+      reads.insert(reads.end(), right.begin(), right.end());
+      program_.append({.kind = StepKind::kOuter,
+                       .reads = reads,
+                       .address = result,
+                       .width = node.shape[1],
+                       .in_shard = in_shard});
+    }
+    return result;
+  }
+
+  Address scatter_of_columns(const Node& node, int sparse_output) {
+    ScatterTask task{.sparse_output = sparse_output,
+                     .height = node.shape[0],
+                     .width = node.shape[1],
+                     .number = plan_.scatters++};
+    if (sparse_output < 0) task.result = plan_.add_buffer(node.shape.size());
+    for_each_lookup(node, [&](const List& row, int id_column) {
+      program_.append({.kind = StepKind::kScatter,
+                       .reads = row,
+                       .place = task.number,
+                       .stride = task.width,
+                       .id_column = id_column});
+      task.parts.push_back({{}, id_column});
+    });
+    tasks_.emplace_back(task);
+    return task.result;
+  }
+
   static Step rows_step(StepKind kind, List row, int stride) {
-    row.resize(stride, Columns::kZero);
+    row.resize(stride, kZeroColumn);
     return {.kind = kind, .reads = std::move(row), .stride = stride};
   }
 
@@ -181,7 +218,7 @@ class BatchSums {
   void spill(const List& row) {
     Step step{.kind = StepKind::kSpill};
     for (const int column : row) {
-      if (column == Columns::kZero || spilled_.contains(column)) continue;
+      if (column == kZeroColumn || spilled_.contains(column)) continue;
       step.reads.push_back(column);
       step.read_places.push_back(spilled_[column] = reserve_stash(plan_, options_.tile_rows));
     }

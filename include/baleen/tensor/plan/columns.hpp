@@ -39,7 +39,6 @@ class Columns {
  public:
   using Origin = Column::Origin;
   using List = std::vector<int>;
-  static constexpr int kZero = 0;
 
   explicit Columns(bool training) : training_(training) { constant(0); }
 
@@ -66,6 +65,17 @@ class Columns {
   int id_columns() const { return id_columns_; }
   const Column& operator[](int column) const { return columns_[column]; }
   const List& of(const Tensor& x) const { return rows_.at(x.node()); }
+
+  /// The constants in use, and always zero, which pads rows. Their places are their numbers.
+  std::vector<ConstantColumn> constants() const {
+    std::vector<ConstantColumn> found;
+    for (int column = 0; column < size(); ++column) {
+      const Column& each = columns_[column];
+      if (each.origin == Origin::kConstant && (each.uses > 0 || column == kZeroColumn))
+        found.push_back({column, each.value});
+    }
+    return found;
+  }
 
   /// The columns that `node` must compute.
   List live_in(const Node& node) const {
@@ -127,11 +137,11 @@ class Columns {
     const int depth = node.inputs[0].shape()[-1];
     List row;
     for (auto part = x.begin(); part != x.end(); part += depth) {
-      const bool all_zero = std::count(part, part + depth, kZero) == depth;
+      const bool all_zero = std::count(part, part + depth, kZeroColumn) == depth;
       const int factors = define({.origin = Origin::kFactors, .operands = {part, part + depth}});
       for (int n = 0; n < node.shape[-1]; ++n) {
         row.push_back(
-            all_zero ? kZero
+            all_zero ? kZeroColumn
                      : define({.origin = Origin::kProduct, .index = n, .operands = {factors}}));
       }
     }
@@ -156,7 +166,7 @@ class Columns {
       if (operand.origin == Origin::kMap && operand.index == primitive) return operand.operands[0];
     }
     if (primitive == kOp<op::Multiply>) {
-      if (x[0] == kZero || x[1] == kZero) return kZero;
+      if (x[0] == kZeroColumn || x[1] == kZeroColumn) return kZeroColumn;
       if (x[0] == constant(1)) return x[1];
       if (x[1] == constant(1)) return x[0];
     }
@@ -168,8 +178,8 @@ class Columns {
   }
 
   int sum(List terms) {
-    std::erase(terms, kZero);
-    if (terms.size() <= 1) return terms.empty() ? kZero : terms[0];
+    std::erase(terms, kZeroColumn);
+    if (terms.size() <= 1) return terms.empty() ? kZeroColumn : terms[0];
     return shared({.origin = Origin::kSum, .operands = terms});
   }
 

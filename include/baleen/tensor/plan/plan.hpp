@@ -26,6 +26,9 @@ struct Options {
   /// Rows in a tile, and floats in a SIMD register.
   int tile_rows = 64;
   int lanes = 16;
+  /// Warps read columns in any order, so nothing is packed into rows: kOuter reads the columns of
+  /// both factors and kScatter its own. Columns keep their numbers, for gpu/ to place.
+  bool for_gpu = false;
   /// Whether dropout is on.
   bool training = false;
   /// The most rows in a batch.
@@ -42,6 +45,8 @@ struct Buffer {
   Tensor owner{};
   int size = 0;
   std::size_t arena_offset = 0;
+
+  bool is_input() const { return owner.defined() && owner.node()->kind == Kind::kInput; }
 };
 
 struct Address {
@@ -60,6 +65,9 @@ struct Lookup {
 
 /// Id column 0 holds each row's own place in the data set.
 inline constexpr int kRowIds = 0;
+
+/// The number of the column that holds zeros.
+inline constexpr int kZeroColumn = 0;
 
 enum class StepKind {
   kLoad,     ///< writes = the sum of the rows that `lookups` name
@@ -92,6 +100,10 @@ struct Step {
   int stride = 0;
   int width = 0;
   int id_column = 0;
+  /// kMatmul: whether the weights, whose rows are `stride` apart, are read transposed.
+  bool transposed = false;
+  /// kOuter for a GPU: whether `address` is among the shards' sums, or a buffer of its own.
+  bool in_shard = false;
 };
 
 using Steps = std::vector<Step>;
@@ -129,6 +141,8 @@ struct ScatterTask {
   int height = 0;
   int width = 0;
   std::vector<Part> parts{};
+  /// For a GPU: the `place` of the kScatter steps that fill it.
+  int number = 0;
 };
 
 struct MapTask {
@@ -200,6 +214,7 @@ struct Plan {
   /// Where the executor puts one over the number of rows.
   Address row_share;
   int id_columns = 1;
+  int scatters = 0;
   // Sizes in floats.
   int scratch_size = 0;
   int stash_size = 0;
@@ -227,6 +242,19 @@ constexpr int shards_for(int tiles) { return std::min(tiles, std::clamp(tiles / 
 template <class Items>
 int count_of(const Items& items) {
   return static_cast<int>(items.size());
+}
+
+/// Copies a batched output, row after row, from the stashes of consecutive tiles.
+inline void copy_rows(const Plan& plan, const Output& output, const float* stash, int tile_rows,
+                      int rows, float* to) {
+  const int width = output.shape.size();
+  for (int first = 0; first < rows; first += tile_rows, stash += plan.stash_size) {
+    const float* row = stash + output.rows.place;
+    for (int left = std::min(tile_rows, rows - first); left > 0;
+         --left, row += output.rows.stride) {
+      for (int i = 0; i < width; ++i) *to++ = row[i];
+    }
+  }
 }
 
 }  // namespace baleen::plan

@@ -38,7 +38,8 @@ class Planner {
       programs.push_back(add_rows(stage.rows));
     }
     link_stages(programs, plan_, options.tile_rows);
-    assign_scratch(programs, columns_, plan_, options.tile_rows);
+    plan_.constants = columns_.constants();
+    if (!options.for_gpu) assign_scratch(programs, columns_, plan_, options.tile_rows);
     for (int stage = 0; stage < count_of(programs); ++stage) {
       plan_.phases[program_phases[stage]].tile_program = std::move(programs[stage]);
     }
@@ -166,6 +167,7 @@ class Planner {
       const Node& node = *tensor.node();
       if (graph::reduces_batch(node)) {
         addresses_[&node] = sums.add(node, sparse_output(node));
+        keep(tensor, now);
         keep(tensor, now + 1);
         continue;
       }
@@ -189,7 +191,7 @@ class Planner {
   /// The output that a scatter is, if nothing needs its whole table; else -1.
   int sparse_output(const Node& node) const {
     if (!options_.sparse_outputs || node.kind != Kind::kScatter || read_.contains(&node)) return -1;
-    if (node.shape[0] / 2 <= options_.batch_size) return -1;
+    if (!options_.for_gpu && node.shape[0] / 2 <= options_.batch_size) return -1;
     if (std::ranges::count(outputs_, &node, &Tensor::node) != 1) return -1;
     return static_cast<int>(std::ranges::find(outputs_, &node, &Tensor::node) - outputs_.begin());
   }
@@ -208,7 +210,7 @@ class Planner {
     std::map<std::size_t, std::multimap<int, std::size_t>> places_by_size;
     for (const auto& [number, life] : lifetimes_) {
       Buffer& buffer = plan_.buffers[number];
-      const std::size_t size = round_up<std::size_t>(buffer.size, kCacheLine);
+      const auto size = round_up<std::size_t>(buffer.size, kCacheLine);
       auto& places = places_by_size[size];
       if (!places.empty() && places.begin()->first < life.first) {
         buffer.arena_offset = places.extract(places.begin()).mapped();

@@ -62,12 +62,9 @@ inline void assign_scratch(std::vector<Steps>& programs, const Columns& columns,
   constexpr int kNowhere = -1;
   std::vector<int> place(columns.size(), kNowhere);
   int first_free = workspace_columns(tile_rows) * tile_rows;
-  for (int column = 0; column < columns.size(); ++column) {
-    const Column& each = columns[column];
-    if (each.origin != Column::Origin::kConstant) continue;
-    if (each.uses == 0 && column != Columns::kZero) continue;
-    place[column] = std::exchange(first_free, first_free + tile_rows);
-    plan.constants.push_back({place[column], each.value});
+  for (ConstantColumn& constant : plan.constants) {
+    place[constant.place] = std::exchange(first_free, first_free + tile_rows);
+    constant.place = place[constant.place];
   }
   plan.scratch_size = first_free;
 

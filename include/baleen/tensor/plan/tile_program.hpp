@@ -95,10 +95,13 @@ class TileProgram {
     const int weight_row = node.inputs[1].shape()[1];
     for (auto column = live.begin(); column != live.end();) {
       const int factors = columns_[*column].operands[0];
-      Step step{.kind = StepKind::kMatmul, .address = address_of(node.inputs[1])};
+      Step step{.kind = StepKind::kMatmul,
+                .address = address_of(node.inputs[1]),
+                .stride = weight_row,
+                .transposed = node.transposed};
       const List& inputs = columns_[factors].operands;
       for (int k = 0; k < count_of(inputs); ++k) {
-        if (inputs[k] == Columns::kZero) continue;
+        if (inputs[k] == kZeroColumn) continue;
         step.reads.push_back(inputs[k]);
         step.read_places.push_back(node.transposed ? k : k * weight_row);
       }

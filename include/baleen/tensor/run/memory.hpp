@@ -80,25 +80,17 @@ class Memory {
     shards_.resize(plan::shards_for(tiles) * shard_size_);
   }
 
-  /// Points the inputs at `data`, after checking that it fits the graph.
+  /// Points the inputs at `data`, which plan::check_data has passed.
   void bind(const Dataset& data) {
     bound_.clear();
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
-      const Tensor& owner = plan_.buffers[i].owner;
-      if (!owner.defined() || owner.node()->kind != Kind::kInput) continue;
-      buffers_[i] = matching_field(data, *owner.node()).numbers.data();
-      bound_.emplace_back(buffers_[i], owner.shape().size());
+      if (!plan_.buffers[i].is_input()) continue;
+      const Dataset::Field& field = data.field(plan_.buffers[i].owner.node()->name);
+      bound_.emplace_back(buffers_[i] = field.numbers.data(), field.width);
     }
     for (std::size_t i = 0; i < id_fields_.size(); ++i) {
-      const plan::IdField& wanted = plan_.id_fields[i];
-      const Dataset::Field& field = matching_field(data, *wanted.input.node());
-      for (int column = 0; column < field.width; ++column) {
-        require(field.largest_ids[column] < wanted.table_heights[column], "field '", field.name,
-                "' holds the id ", field.largest_ids[column], ", but its table has ",
-                wanted.table_heights[column], " rows");
-      }
-      id_fields_[i] = field.ids.data();
-      bound_.emplace_back(id_fields_[i], field.width);
+      const Dataset::Field& field = data.field(plan_.id_fields[i].input.node()->name);
+      bound_.emplace_back(id_fields_[i] = field.ids.data(), field.width);
     }
   }
 
@@ -136,15 +128,6 @@ class Memory {
   }
 
  private:
-  static const Dataset::Field& matching_field(const Dataset& data, const Node& input) {
-    const Dataset::Field& field = data.field(input.name);
-    require(field.width == input.shape.size() && field.holds_ids() == input.holds_ids, "field '",
-            field.name, "' has ", field.width, field.holds_ids() ? " ids" : " numbers",
-            " in a row, but the network reads ", input.shape.size(),
-            input.holds_ids ? " ids" : " numbers");
-    return field;
-  }
-
   void reserve_sparse(const plan::ScatterTask& task, int max_rows) {
     const std::size_t most = std::min<std::size_t>(task.height, task.parts.size() * max_rows);
     SparseRows& sparse = sparse_[task.sparse_output];

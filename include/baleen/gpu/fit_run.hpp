@@ -1,0 +1,217 @@
+#pragma once
+
+// Training on the GPU. The host sends an epoch's learning rates, launches, and reads back the
+// losses.
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "baleen/gpu/feeder.hpp"
+#include "baleen/gpu/options.hpp"
+#include "baleen/gpu/runner.hpp"
+#include "baleen/nn/device.hpp"
+#include "baleen/tensor/autograd.hpp"
+#include "baleen/tensor/plan/check_data.hpp"
+
+namespace baleen::gpu {
+
+/// One program of a model, with the rows that it runs over.
+struct Loop {
+  Loop(Runtime& runtime, const Compiled& compiled, const Layout& layout, float* arena,
+       const Subset& subset, int steps, ResidentFields& resident, const CudaOptions& options)
+      : runner(runtime, compiled.code, arena, options.strict_float32),
+        feeder(runtime, *subset.data, layout.fields(), subset.rows, steps, &resident,
+               options.stream_bytes),
+        memory(runtime) {
+    plan::check_data(compiled.plan, *subset.data, subset.rows);
+    runner.member.losses = memory.zeros<float>(steps);
+  }
+
+  /// The loss of each step so far in this epoch. Waits for them.
+  std::vector<float> losses() const {
+    std::vector<float> values(runner.member.feed.end_step);
+    memory.transfer(values.data(), runner.member.losses, values.size());
+    return values;
+  }
+
+  Runner runner;
+  Feeder feeder;
+  Memory memory;
+};
+
+/// One model of a population, with its weights on the device.
+class Learner {
+ public:
+  Learner(Runtime& runtime, const FitJob& job, ResidentFields& resident, const CudaOptions& options)
+      : job_(job), memory_(runtime), parameters_(parameters_of({job.loss})), layout_({job.loss}) {
+    const Optimizer& optimizer = job.options.optimizer;
+    Tensors outputs = gradients(job.loss, parameters_);
+    outputs.push_back(job.loss);
+    training_code_ = compile(
+        {Goal::Kind::kTrain, outputs, job.batch_size(), parameters_, optimizer.clip_norm > 0},
+        layout_, options.shared_bytes);
+    const int validation_rows = plan::count_of(job.validation.rows);
+    if (validation_rows > 0) {
+      validation_code_ =
+          compile({Goal::Kind::kLoss, {job.loss}, std::min(validation_rows, kValidationRows)},
+                  layout_, options.shared_bytes);
+    }
+    arena_ = make_arena(memory_, layout_);
+    training.emplace(runtime, training_code_, layout_, arena_, job.train, job.steps(), resident,
+                     options);
+    if (validation_rows > 0) {
+      validation.emplace(runtime, validation_code_, layout_, arena_, job.validation,
+                         job.validation_steps(), resident, options);
+    }
+
+    Member& member = training->runner.member;
+    member.rules = rules_ = memory_.zeros<math::UpdateRule>(job.steps());
+    member.noise_key = math::seed_key(job.options.seed);
+    member.clip_norm = static_cast<float>(optimizer.clip_norm);
+    member.moments = memory_.zeros<float>(std::size_t{2} * layout_.parameters_size());
+    member.last_step = memory_.zeros<std::uint32_t>(training_code_.code.cells);
+    member.lags = memory_.array_of(optimizer.lags());
+    member.norm_bins = memory_.zeros<unsigned long long>(2 * kNormBins);
+  }
+
+  /// Sends the epoch's learning rates, and returns the key of its shuffle.
+  std::uint32_t begin_epoch(int epoch) {
+    Member& member = training->runner.member;
+    member.steps_before = static_cast<std::uint32_t>(epoch - 1) * job_.steps();
+    std::vector<math::UpdateRule> rules(job_.steps());
+    for (int step = 0; step < job_.steps(); ++step) {
+      rules[step] = job_.options.optimizer.rule(member.steps_before + step + 1,
+                                                job_.rate_factor(epoch, step));
+    }
+    memory_.transfer(rules_, rules.data(), rules.size());
+    return shuffle_key(job_.options.seed, epoch);
+  }
+
+  static std::uint32_t shuffle_key(std::uint64_t seed, int epoch) {
+    return math::mix(~math::seed_key(seed), epoch) | 1U;
+  }
+
+  /// The mean loss of this epoch's steps so far.
+  double checked_loss() const {
+    double total = 0;
+    const std::vector<float> losses = training->losses();
+    std::uint32_t step = training->runner.member.steps_before;
+    for (const float loss : losses) {
+      require_finite_loss(loss, ++step);
+      total += loss;
+    }
+    training->runner.check_cells();
+    return total / static_cast<double>(losses.size());
+  }
+
+  void keep_weights() {
+    if (best_ == nullptr) best_ = memory_.zeros<float>(layout_.parameters_size());
+    memory_.transfer(best_, arena_, layout_.parameters_size());
+  }
+
+  void return_weights() {
+    for (const Tensor& each : parameters_) {
+      const std::span<float> values = each.mutable_values();
+      memory_.transfer(values.data(), (best_ == nullptr ? arena_ : best_) + layout_.place_of(each),
+                       values.size());
+    }
+  }
+
+ private:
+  const FitJob& job_;
+  Memory memory_;
+  Tensors parameters_;
+  Layout layout_;
+  Compiled training_code_;
+  Compiled validation_code_;
+  float* arena_ = nullptr;
+  float* best_ = nullptr;
+  math::UpdateRule* rules_ = nullptr;
+
+ public:
+  std::optional<Loop> training;
+  std::optional<Loop> validation;
+};
+
+class GpuFitRun final : public FitRun {
+ public:
+  GpuFitRun(std::shared_ptr<Runtime> runtime, std::span<const FitJob> jobs, CudaOptions options)
+      : runtime_(std::move(runtime)),
+        resident_(*runtime_,
+                  static_cast<std::size_t>(options.data_share *
+                                           static_cast<double>(runtime_->limits().free_bytes))),
+        launcher_(*runtime_, jobs.size()) {
+    options.stream_bytes /= jobs.size();
+    for (const FitJob& job : jobs) learners_.emplace_back(*runtime_, job, resident_, options);
+  }
+
+  void train_epoch(std::span<Trainee* const> trainees) override {
+    std::vector<Lap> laps;
+    for (Trainee* trainee : trainees) {
+      Learner& learner = learners_[trainee->index];
+      laps.push_back({trainee, &*learner.training, learner.begin_epoch(trainee->progress.epoch)});
+    }
+    run(laps, [&](const Lap& lap, bool is_done) {
+      Trainee& trainee = *lap.trainee;
+      if (!is_done && !trainee.job->options.progress) return;
+      trainee.progress.losses.loss = learners_[trainee.index].checked_loss();
+      if (!is_done) trainee.report_step(lap.next_step - 1);
+    });
+  }
+
+  void validate(std::span<Trainee* const> trainees) override {
+    std::vector<Lap> laps;
+    for (Trainee* trainee : trainees)
+      laps.push_back({trainee, &*learners_[trainee->index].validation});
+    run(laps, [](const Lap& lap, bool is_done) {
+      if (!is_done) return;
+      const std::vector<float> losses = lap.loop->losses();
+      lap.trainee->progress.losses.validation_loss =
+          lap.trainee->job->validation_loss([&](int step, auto /*rows*/) { return losses[step]; });
+    });
+  }
+
+  void keep_weights(int index) override { learners_[index].keep_weights(); }
+
+  void return_weights() override {
+    for (Learner& learner : learners_) learner.return_weights();
+  }
+
+ private:
+  struct Lap {
+    Trainee* trainee;
+    Loop* loop;
+    std::uint32_t shuffle_key = 0;
+    int next_step = 0;
+  };
+
+  /// Launches until each lap is done or cancelled, and calls observe(lap, is it done) after each.
+  template <class Observe>
+  void run(std::vector<Lap> laps, const Observe& observe) {
+    const auto is_done = [](const Lap& lap) { return lap.next_step == lap.loop->feeder.steps(); };
+    while (!laps.empty()) {
+      std::vector<Runner*> runners;
+      for (Lap& lap : laps) {
+        runners.push_back(&lap.loop->runner);
+        runners.back()->member.feed = lap.loop->feeder.prepare(lap.next_step, lap.shuffle_key);
+        lap.next_step = runners.back()->member.feed.end_step;
+      }
+      launcher_.run(runners);
+      for (const Lap& lap : laps) observe(lap, is_done(lap));
+      std::erase_if(laps,
+                    [&](const Lap& lap) { return is_done(lap) || lap.trainee->report.cancelled; });
+    }
+  }
+
+  std::shared_ptr<Runtime> runtime_;
+  ResidentFields resident_;
+  Launcher launcher_;
+  std::deque<Learner> learners_;
+};
+
+}  // namespace baleen::gpu

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "baleen/cuda/runtime.hpp"
+
+namespace baleen::gpu {
+
+/// Device memory that lives as long as this object.
+class Memory {
+ public:
+  explicit Memory(Runtime& runtime) : runtime_(runtime) {}
+
+  template <class T>
+  T* zeros(std::size_t count) {
+    return static_cast<T*>(blocks_.emplace_back(runtime_.allocate(count * sizeof(T))).get());
+  }
+
+  template <class Values>
+  auto* copy_of(const Values& values) {
+    auto* copy = zeros<typename Values::value_type>(values.size());
+    transfer(copy, values.data(), values.size());
+    return copy;
+  }
+
+  template <class T>
+  Array<T> array_of(const std::vector<T>& values) {
+    return {copy_of(values), static_cast<int>(values.size())};
+  }
+
+  /// In either direction. It waits, for earlier work too, so both arrays are then free for any use.
+  template <class T>
+  void transfer(T* to, const T* from, std::size_t count) const {
+    runtime_.copy(to, from, count * sizeof(T));
+    runtime_.wait();
+  }
+
+ private:
+  Runtime& runtime_;
+  std::vector<std::shared_ptr<void>> blocks_;
+};
+
+}  // namespace baleen::gpu

@@ -1,0 +1,167 @@
+#pragma once
+
+// Puts compiled code on the device and launches it.
+
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "baleen/cuda/sums.hpp"
+#include "baleen/gpu/compiler.hpp"
+#include "baleen/gpu/memory.hpp"
+
+namespace baleen::gpu {
+
+/// An arena that holds the layout's parameters and constants.
+inline float* make_arena(Memory& memory, Layout& layout) {
+  auto* arena = memory.zeros<float>(layout.size());
+  for (const Tensor& each : layout.stored()) {
+    memory.transfer(arena + layout.place_of(each), each.values().data(), each.values().size());
+  }
+  return arena;
+}
+
+class Runner {
+ public:
+  Runner(Runtime& runtime, const Code& code, float* arena, bool strict)
+      : runtime_(runtime), memory_(runtime), code_(code) {
+    Program& program = member.program = code.program;
+    std::vector<Pass> passes;
+    for (const auto& entry : code.schedule) {
+      if (const auto* pass = std::get_if<Pass>(&entry)) passes.push_back(*pass);
+    }
+    program.items = memory_.array_of(code.items);
+    program.lists = memory_.array_of(code.lists);
+    program.levels = memory_.array_of(code.levels);
+    program.tasks = memory_.array_of(code.tasks);
+    program.task_lists = memory_.array_of(code.task_lists);
+    program.passes = memory_.array_of(passes);
+    program.staged = memory_.array_of(code.staged);
+    program.id_columns = memory_.array_of(code.id_columns);
+    for (const auto& [place, value] : code.constants) memory_.transfer(arena + place, &value, 1);
+
+    const std::size_t rows = program.padded_rows;
+    member.strict = strict;
+    member.arena = arena;
+    member.scratch = memory_.zeros<float>(code.fused ? 0 : rows * program.columns);
+    member.stash = memory_.zeros<float>(rows / kTileRows * program.stash_size);
+    member.shards = memory_.zeros<float>(std::size_t{1} * shards() * program.shard_size);
+    member.batch_ids = memory_.zeros<int>(rows * (code.id_columns.size() + 1));
+    member.cells = memory_.zeros<unsigned long long>(code.cells);
+    member.overflowed = memory_.zeros<std::uint32_t>(1);
+    on_device_ = memory_.zeros<Member>(1);
+    const int multiprocessors = runtime.limits().multiprocessors;
+    for (const Pass& pass : passes) useful_blocks_ = std::max(useful_blocks_, blocks_for(pass));
+    useful_blocks_ = std::min(useful_blocks_, multiprocessors);
+    most_blocks_ = 8 * multiprocessors;
+  }
+
+  /// Throws if an embedding's gradient did not fit. Waits for all earlier work.
+  void check_cells() const {
+    std::uint32_t overflowed = 0;
+    memory_.transfer(&overflowed, member.overflowed, 1);
+    require(overflowed == 0, "an embedding's gradient is not finite, or is above ", kLargestCell,
+            " for one row: lower the learning rate, or scale the loss down");
+  }
+
+  /// The owner fills in the feed, and what training needs.
+  Member member;
+
+ private:
+  friend class Launcher;
+
+  int shards() const { return std::min(code_.program.padded_rows / kTileRows, kMostShards); }
+
+  int blocks_for(const Pass& pass) const {
+    return pass.over_tiles ? shards() * pass.parts : plan::blocks_of(pass.parts, kBlockWarps);
+  }
+
+  /// A step that records a loss sets the next step's share on the device.
+  void set_row_share() {
+    if (member.losses != nullptr && std::exchange(has_started_, true)) return;
+    const Feed& feed = member.feed;
+    const float share =
+        1 / static_cast<float>(math::batch_size(feed.row_count, feed.steps, feed.first_step));
+    memory_.transfer(member.arena + member.program.row_share, &share, 1);
+  }
+
+  void replay_steps() {
+    memory_.transfer(on_device_, &member, 1);
+    if (!step_) step_ = runtime_.record([this] { give_step(); });
+    for (int step = member.feed.first_step; step < member.feed.end_step; ++step) step_();
+  }
+
+  void give_step() const {
+    const auto resolved = [&](const PlannedGemm::Matrix& matrix) {
+      const std::size_t index = matrix.first.index;
+      return Gemm::Matrix{
+          matrix.first.in_scratch ? member.scratch + index * matrix.stride : member.arena + index,
+          matrix.stride, matrix.transposed};
+    };
+    for (const auto& entry : code_.schedule) {
+      if (const auto* pass = std::get_if<Pass>(&entry)) {
+        runtime_.launch({.mode = Launch::Mode::kOnePass,
+                         .members = on_device_,
+                         .blocks = std::clamp(blocks_for(*pass), 1, most_blocks_),
+                         .pass = *pass});
+      } else {
+        const auto& gemm = std::get<PlannedGemm>(entry);
+        runtime_.multiply({gemm.m, gemm.n, gemm.k, resolved(gemm.a), resolved(gemm.b),
+                           resolved(gemm.c), gemm.accumulates},
+                          member.strict);
+      }
+    }
+    runtime_.launch({.mode = Launch::Mode::kNextStep, .members = on_device_});
+  }
+
+  Runtime& runtime_;
+  Memory memory_;
+  const Code& code_;
+  Member* on_device_ = nullptr;
+  bool has_started_ = false;
+  int useful_blocks_ = 1;
+  int most_blocks_ = 1;
+  std::function<void()> step_;
+};
+
+/// Runs the steps of several runners' feeds: the fused ones side by side in one launch.
+class Launcher {
+ public:
+  Launcher(Runtime& runtime, std::size_t most_runners)
+      : runtime_(runtime),
+        memory_(runtime),
+        members_(memory_.zeros<Member>(most_runners)),
+        multiprocessors_(runtime.limits().multiprocessors) {}
+
+  void run(std::span<Runner* const> runners) const {
+    std::vector<Member> fused;
+    Launch launch{.members = members_};
+    for (Runner* runner : runners) {
+      runner->set_row_share();
+      if (!runner->code_.fused) {
+        runner->replay_steps();
+        continue;
+      }
+      fused.push_back(runner->member);
+      const std::size_t bytes = runner->code_.shared_bytes(runner->member.program.code_is_shared);
+      launch.shared_bytes = std::max(launch.shared_bytes, static_cast<int>(bytes));
+      launch.team = std::max(launch.team, runner->useful_blocks_);
+    }
+    if (fused.empty()) return;
+    launch.team = std::clamp(multiprocessors_ / plan::count_of(fused), 1, launch.team);
+    launch.blocks = launch.team * plan::count_of(fused);
+    memory_.transfer(members_, fused.data(), fused.size());
+    runtime_.launch(launch);
+  }
+
+ private:
+  Runtime& runtime_;
+  Memory memory_;
+  Member* members_;
+  int multiprocessors_;
+};
+
+}  // namespace baleen::gpu

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <thrust/execution_policy.h>
+#include <thrust/functional.h>
+#include <thrust/sequence.h>
+#include <thrust/sort.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "baleen/cuda/block.cuh"
+#include "baleen/cuda/products.cuh"
+
+namespace baleen::gpu {
+
+/// One stream on one device.
+class CudaRuntime final : public Runtime {
+ public:
+  explicit CudaRuntime(int device) : device_(device) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    require(status == cudaSuccess, "no CUDA device can be used: ", cudaGetErrorString(status));
+    require(device >= 0 && device < count, "there is no CUDA device ", device,
+            "; this machine has ", count);
+    const int major = attribute(cudaDevAttrComputeCapabilityMajor);
+    require(major >= 8, "CUDA device ", device, " has compute capability ", major, ".",
+            attribute(cudaDevAttrComputeCapabilityMinor), ", and Baleen needs 8.0");
+    select();
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    stream_.reset(stream, cudaStreamDestroy);
+    check(cudaFuncSetAttribute(interpret, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               limits().shared_bytes),
+          "load the kernel");
+  }
+
+  Limits limits() override {
+    select();
+    Limits result{attribute(cudaDevAttrMultiProcessorCount),
+                  attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&result.free_bytes, &total), "measure its memory");
+    return result;
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    if (bytes == 0) return nullptr;
+    select();
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, bytes), message("allocate ", bytes, " bytes of device memory"));
+    std::shared_ptr<void> owned(memory, cudaFree);
+    check(cudaMemsetAsync(memory, 0, bytes, stream_.get()), "clear memory");
+    return owned;
+  }
+
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    select();
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, bytes), message("pin ", bytes, " bytes of host memory"));
+    return {memory, cudaFreeHost};
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    select();
+    if (bytes > 0)
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()), "copy memory");
+  }
+
+  void wait() override { check(cudaStreamSynchronize(stream_.get()), "run a kernel"); }
+
+  void launch(const Launch& launch) override {
+    select();
+    Launch copied = launch;
+    void* arguments[] = {&copied};
+    const auto* kernel = reinterpret_cast<const void*>(interpret);
+    const dim3 grid(launch.blocks);
+    const dim3 block(kBlockWarps * kLanes);
+    // Blocks that wait for each other must all be resident, which a cooperative launch promises.
+    check(launch.team > 1 ? cudaLaunchCooperativeKernel(kernel, grid, block, arguments,
+                                                        launch.shared_bytes, stream_.get())
+                          : cudaLaunchKernel(kernel, grid, block, arguments, launch.shared_bytes,
+                                             stream_.get()),
+          "launch a kernel");
+  }
+
+  void multiply(const Gemm& gemm, bool strict) override {
+    products().multiply(gemm, strict, stream_.get());
+  }
+
+  std::function<void()> record(const std::function<void()>& work) override {
+    select();
+    products();  // Starting cuBLASLt allocates, which must not be captured.
+    check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeRelaxed), "record a graph");
+    cudaGraph_t graph = nullptr;
+    try {
+      work();
+    } catch (...) {
+      if (cudaStreamEndCapture(stream_.get(), &graph) == cudaSuccess) cudaGraphDestroy(graph);
+      throw;
+    }
+    check(cudaStreamEndCapture(stream_.get(), &graph), "record a graph");
+    const Owned<cudaGraph_t> recorded(graph, cudaGraphDestroy);
+    cudaGraphExec_t instance = nullptr;
+    check(cudaGraphInstantiateWithFlags(&instance, graph, 0), "prepare a graph");
+    return [owned = Owned<cudaGraphExec_t>(instance, cudaGraphExecDestroy), stream = stream_] {
+      check(cudaGraphLaunch(owned.get(), stream.get()), "launch a graph");
+    };
+  }
+
+  std::vector<std::uint32_t> sort_descending(std::span<const double> values) override {
+    std::vector<std::uint32_t> order(values.size());
+    const auto key_memory = allocate(values.size_bytes());
+    const auto place_memory = allocate(order.size() * sizeof order[0]);
+    auto* keys = static_cast<double*>(key_memory.get());
+    auto* places = static_cast<std::uint32_t*>(place_memory.get());
+    copy(keys, values.data(), values.size_bytes());
+    try {
+      const auto on_stream = thrust::cuda::par.on(stream_.get());
+      thrust::sequence(on_stream, places, places + order.size());
+      thrust::stable_sort_by_key(on_stream, keys, keys + order.size(), places,
+                                 thrust::greater<double>());
+    } catch (const std::exception& error) {
+      fail("CUDA failed to sort: ", error.what());
+    }
+    copy(order.data(), places, order.size() * sizeof order[0]);
+    wait();
+    return order;
+  }
+
+ private:
+  /// The current device belongs to the calling thread, which may have changed.
+  void select() const { check(cudaSetDevice(device_), "select the device"); }
+
+  int attribute(cudaDeviceAttr name) const {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, name, device_), "describe the device");
+    return value;
+  }
+
+  const Products& products() {
+    if (!products_) products_.emplace(allocate(Products::kWorkspaceBytes));
+    return *products_;
+  }
+
+  int device_;
+  Owned<cudaStream_t> stream_;
+  std::optional<Products> products_;
+};
+
+}  // namespace baleen::gpu

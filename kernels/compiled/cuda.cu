@@ -1,0 +1,1 @@
+#include "baleen/cuda.cuh"

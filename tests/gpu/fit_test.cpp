@@ -1,0 +1,226 @@
+#include "../../bench/workloads.hpp"
+#include "baleen/nn.hpp"
+#include "gpu/backends.hpp"
+#include "support/errors.hpp"
+#include "support/samples.hpp"
+
+namespace baleen::test {
+namespace {
+
+/// One short table, one that is taller than a batch, dropout, and a layer for the library.
+Tensor sample_loss(const Batch& batch, int width = 50) {
+  const WeightSeed seed(1);
+  const Tensor fields = flatten(FieldEmbeddings({kSampleLevels, 500, 500}, 13)(batch["ids"]));
+  const Mlp tower({45, width, 3}, {.activation = gelu, .dropout = 0.2});
+  return ziln_loss(tower(concat({fields, batch["x"]})), batch["y"]);
+}
+
+std::vector<float> weights_of(const Tensor& loss) {
+  std::vector<float> all;
+  for (const Tensor& each : parameters_of({loss}))
+    all.insert(all.end(), each.values().begin(), each.values().end());
+  return all;
+}
+
+/// The CPU's steps over the batches that the GPU draws; returns the last epoch's loss.
+double train_on_cpu(const FitJob& job) {
+  ThreadPool pool(1);
+  Trainer trainer(job.loss, job.batch_size(), job.options.optimizer, pool, job.options.seed);
+  double total = 0;
+  for (int epoch = 1; epoch <= job.options.epochs; ++epoch) {
+    Rows order = job.train.rows;
+    const int count = plan::count_of(order);
+    for (int i = 0; i < count; ++i)
+      order[i] =
+          job.train
+              .rows[math::shuffled(i, count, gpu::Learner::shuffle_key(job.options.seed, epoch))];
+    total = 0;
+    for (int step = 0; step < job.steps(); ++step) {
+      total += trainer.step(*job.train.data, batch_of(order, job.steps(), step),
+                            job.rate_factor(epoch, step));
+    }
+  }
+  return total / job.steps();
+}
+
+class GpuFit : public OnGpu {
+ protected:
+  FitJob job(const FitOptions& options, int width = 50) const {
+    return {sample_loss(Batch(data), width), {&data, all_rows(data.rows())}, {}, options};
+  }
+
+  static std::vector<float> trained(const FitJob& one, Device& where) {
+    fit_population({&one, 1}, where);
+    return weights_of(one.loss);
+  }
+
+  Dataset data = sample_data(131);
+};
+
+TEST_P(GpuFit, StepsMatchTheCpusForEveryOptimizer) {
+  for (const FitOptions& options :
+       std::vector<FitOptions>{{.epochs = 2,
+       .batch_size = 66,
+       .optimizer = adamw(0.01, 0.3),
+       .schedule = cosine_decay(),
+       .seed = 3},
+                               {.epochs = 2,
+                               .batch_size = 33,
+                               .optimizer = {.rate = 0.1, .clip_norm = 0.2, .adaptive = false}},
+                               {.epochs = 1, .batch_size = 3, .optimizer = sgd(0.002, 0.9)}}) {
+    const FitJob on_gpu = job(options), on_cpu = job(options);
+    const FitReport report = fit_population({&on_gpu, 1}, *device())[0];
+    EXPECT_NEAR(report.history.back().loss, train_on_cpu(on_cpu), 1e-4);
+    EXPECT_TRUE(close(weights_of(on_gpu.loss), weights_of(on_cpu.loss), 2e-4))
+        << options.batch_size;
+  }
+}
+
+TEST_P(GpuFit, ALossWithStagesAndAPenaltyMatchesTheCpu) {
+  const auto staged = [&] {
+    const WeightSeed seed(1);
+    const Embedding embedding(kSampleLevels, 2, 1);
+    const Tensor out = Linear(6, 1)(embedding(Batch(data)["ids"]));
+    const Tensor loss =
+        squared_error(out - mean(out), Batch(data)["y"]) + mean(square(embedding.table));
+    return FitJob{loss,
+                  {&data, all_rows(data.rows())},
+                  {},
+                  {.epochs = 3, .batch_size = 40, .optimizer = sgd(0.05)}};
+  };
+  const FitJob on_cpu = staged();
+  train_on_cpu(on_cpu);
+  EXPECT_TRUE(close(trained(staged(), *device()), weights_of(on_cpu.loss), 1e-5));
+}
+
+TEST_P(GpuFit, OneSeedGivesTheSameBitsAloneInAPopulationAndStreamed) {  // T19
+  const FitOptions options{
+      .epochs = 2, .batch_size = 40, .optimizer = {.clip_norm = 0.5}, .seed = 7};
+  const std::vector<float> alone = trained(job(options), *device({}));
+  EXPECT_EQ(trained(job(options), *device({.data_share = 0, .stream_bytes = 4000})), alone);
+
+  const std::vector<FitJob> jobs{job({.epochs = 1, .batch_size = 9}, 5), job(options),
+                                 job({.epochs = 3, .seed = 8}, 33), job(options)};
+  const std::vector<FitReport> reports = fit_population(jobs, *device({}));
+  EXPECT_EQ(weights_of(jobs[1].loss), alone);
+  EXPECT_EQ(weights_of(jobs[3].loss), alone);
+  EXPECT_EQ(reports[0].history.size(), 1);
+  EXPECT_EQ(reports[2].history.size(), 3);
+}
+
+TEST_P(GpuFit, StopsEarlyAndReturnsTheBestWeights) {
+  const Dataset held_out = sample_data(60, 2);
+  const Tensor loss = sample_loss(Batch(data), 8);
+  const FitReport report = fit([&](const Batch&) { return loss; }, data,
+                               {.epochs = 200,
+                                .optimizer = adam(0.05),
+                                .validation = &held_out,
+                                .patience = 2,
+                                .device = device()});
+  ASSERT_EQ(report.history.size(), report.best_epoch + 2);
+  EXPECT_NEAR(evaluate(loss, held_out)[0], report.history[report.best_epoch - 1].validation_loss,
+              1e-5);
+}
+
+TEST_P(GpuFit, TheCallbackCancelsInsideAnEpoch) {
+  const FitJob one = job({.batch_size = 10, .progress = [](const Progress&) { return false; }}, 4);
+  const FitReport report =
+      fit_population({&one, 1}, *device({.data_share = 0, .stream_bytes = 1}))[0];
+  EXPECT_TRUE(report.cancelled);
+  EXPECT_TRUE(report.history.empty());
+}
+
+TEST_P(GpuFit, ANonFiniteLossOrAHugeGradientThrowsAndLeavesTheWeights) {
+  const Embedding embedding(kSampleLevels, 1);
+  const std::vector<float> before = weights_of(embedding.table);
+  const auto fit_on = [&](auto shape_loss) {
+    return fit([&](const Batch& b) { return mean(shape_loss(embedding(b["ids"]))); }, data,
+               {.device = device()});
+  };
+  EXPECT_ERROR(fit_on([](const Tensor& x) { return log(x - 5); }),
+               "at step 1: lower the learning rate");
+  EXPECT_ERROR(fit_on([](const Tensor& x) { return x * 1e12; }), "scale the loss down");
+  EXPECT_EQ(weights_of(embedding.table), before);
+}
+
+BALEEN_ON_EVERY_BACKEND(GpuFit);
+
+class GpuPlanning : public testing::Test {
+ protected:
+  void fit_on_host(const Tensor& loss, const Dataset& data, int batch_size,
+                   const CudaOptions& options = {}) {
+    fit([&](const Batch&) { return loss; }, data,
+        {.epochs = 1,
+         .batch_size = batch_size,
+         .device = std::make_shared<GpuDevice>(host, options)});
+  }
+
+  std::shared_ptr<HostRuntime> host = std::make_shared<HostRuntime>();
+};
+
+TEST_F(GpuPlanning, ASmallModelsEpochIsOneLaunchOfTwoPassesAStep) {
+  const Dataset data = bench::synthetic_users(256, bench::field_levels(), 40);
+  const Tensor loss = bench::small_loss(Batch(data));
+  fit_on_host(loss, data, 128);
+  EXPECT_EQ(host->fused_launches, 1);
+  EXPECT_EQ(host->library_products + host->pinned_buffers, 0);
+
+  const Tensors parameters = parameters_of({loss});
+  Tensors outputs = gradients(loss, parameters);
+  outputs.push_back(loss);
+  gpu::Layout layout({loss});
+  const gpu::Code code = gpu::compile({gpu::Goal::Kind::kTrain, outputs, 128, parameters}, layout,
+                                      host->machine.shared_bytes)
+                             .code;
+  EXPECT_EQ(code.schedule.size(), 2);
+  EXPECT_TRUE(code.program.code_is_shared);
+}
+
+TEST_F(GpuPlanning, AWideModelUsesTheLibraryForItsThreeLargeLayers) {
+  const Dataset data = bench::synthetic_users(32, bench::field_levels(), 108);
+  fit_on_host(bench::wide_loss(Batch(data)), data, 32);
+  EXPECT_EQ(host->fused_launches, 0);
+  EXPECT_EQ(host->library_products, 9);
+}
+
+TEST_F(GpuPlanning, TheHostDoesNotWaitForEachStep) {
+  const Dataset data = sample_data(300);
+  const auto waits_with = [&](int batch_size) {
+    host->waits = 0;
+    fit_on_host(sample_loss(Batch(data), 4), data, batch_size);
+    return host->waits;
+  };
+  EXPECT_EQ(waits_with(3), waits_with(300));
+}
+
+TEST_F(GpuPlanning, ATableLargerThanDeviceMemoryStreamsAndAModelThatLargeIsRefused) {
+  const Dataset data = sample_data(6000);
+  host->machine.free_bytes = 100000;
+  fit_on_host(squared_error(Linear(6, 1)(Batch(data)["x"]), Batch(data)["y"]), data, 500,
+              {.stream_bytes = 50000});
+  EXPECT_EQ(host->pinned_buffers, 2);
+  EXPECT_ERROR(fit_on_host(mean(Embedding(50000, 1)(Batch(data)["ids"])), data, 500),
+               "bytes of device memory");
+}
+
+TEST(Population, ModelsMustBeIndependent) {
+  const Dataset data = sample_data(9);
+  const FitJob job{sample_loss(Batch(data)), {&data, all_rows(9)}};
+  CpuDevice cpu(1);
+  EXPECT_ERROR(fit_population(std::vector{job, job}, cpu), "cannot share a parameter");
+}
+
+TEST(Shuffle, IsAPermutationThatSendsARowEverywhereEquallyOften) {
+  for (const int count : {1, 2, 5, 64, 1000}) {
+    Rows places;
+    for (int i = 0; i < count; ++i) places.push_back(math::shuffled(i, count, 99));
+    std::ranges::sort(places);
+    EXPECT_EQ(places, all_rows(count));
+  }
+  std::vector<double> share(100);
+  for (std::uint32_t key = 1; key <= 100000; ++key) share[math::shuffled(3, 100, key)] += 1e-5;
+  EXPECT_THAT(share, testing::Each(testing::DoubleNear(0.01, 0.0015)));
+}
+
+}  // namespace
+}  // namespace baleen::test

@@ -1,0 +1,44 @@
+#include "baleen/baleen.hpp"
+#include "gpu/backends.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/samples.hpp"
+
+namespace baleen::test {
+namespace {
+
+using GpuModels = OnGpu;
+
+TEST_P(GpuModels, EveryPresetTrainsOnEitherDeviceAndScoresOnBoth) {
+  const Table past = synthetic_game(800, 1), fresh = synthetic_game(600, 2);
+  const ScratchFolder folder;
+  for (const program::Preset& preset : program::kPresets) {
+    SCOPED_TRACE(preset.name);
+    TrainOptions options{.target = "ltv",
+                         .id = "user",
+                         .model = std::string(preset.name),
+                         .settings = {"folds=2", "epochs=3", "rate=0.02", "hidden=[12]"}};
+    const Model from_cpu = train(past, options);
+    EXPECT_TRUE(close(from_cpu.predict(fresh, {.device = device()}).ltv,
+                      from_cpu.predict(fresh).ltv, 1e-4));
+
+    options.device = device();
+    train(past, options).save(folder / "model");
+    const Model from_gpu = Model::load(folder / "model");
+    EXPECT_TRUE(close(from_gpu.predict(fresh, {.device = device({})}).whale_score,
+                      from_gpu.predict(fresh).whale_score, 5e-3));
+    EXPECT_GT(*from_gpu.evaluate(fresh, {.device = device()}).gini,
+              *from_cpu.evaluate(fresh).gini - 0.08);
+  }
+}
+
+BALEEN_ON_EVERY_BACKEND(GpuModels);
+
+#ifdef BALEEN_WITH_CUDA
+TEST(Cuda, AMissingDeviceIsAnErrorAndNeverTheCpu) {
+  EXPECT_ERROR(cuda({.device = 4096}), "no CUDA device");
+}
+#endif
+
+}  // namespace
+}  // namespace baleen::test
