@@ -1,3 +1,9 @@
+# Needs no benchmark library, so that it builds on a bare GPU machine.
+if(TARGET baleen::cuda)
+  add_executable(baleen-bench-cuda EXCLUDE_FROM_ALL train_step_cuda.cpp)
+  target_link_libraries(baleen-bench-cuda PRIVATE baleen::compiled baleen::cuda)
+endif()
+
 find_package(benchmark QUIET)
 find_library(BALEEN_OPENBLAS openblas)
 if(NOT benchmark_FOUND OR NOT BALEEN_OPENBLAS)

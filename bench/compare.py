@@ -6,33 +6,48 @@ is the median over the rounds; the ratio is the median of each round's own.
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import sys
 from pathlib import Path
 
 PEERS = Path(__file__).resolve().parent / "peers"
-TARGETS = {"small": 4.0, "small-8k": 2.5, "wide": 1.4}
+TARGETS = {
+    "cpu": {"small": 4.0, "small-8k": 2.5, "wide": 1.4},
+    "cuda": {"small": 3.0, "small-8k": 2.0, "wide": 1.5, "population": 5.0},
+}
 
 Command = list[str | Path]
 
 
-def contenders(build: Path, workload: str) -> dict[str, Command]:
+def contenders(build: Path, workload: str, device: str) -> dict[str, Command]:
+    jax: Command = [sys.executable, PEERS / "nets_jax.py", workload, device]
+    torch: Command = [sys.executable, PEERS / "nets_torch.py", workload, device]
+    if device == "cuda":
+        on_gpu: dict[str, Command] = {"Baleen": [build / "baleen-bench-cuda", workload], "JAX": jax}
+        return (
+            on_gpu
+            if workload == "population"
+            else on_gpu | {"PyTorch compile": [*torch, "compile"]}
+        )
     only = [f"--benchmark_filter=^train_step/{workload}/real_time", "--benchmark_format=json"]
-    torch: Command = [sys.executable, PEERS / "nets_torch.py", workload]
     return {
-        "Baleen": [build / "baleen-bench", *only],
-        "JAX": [sys.executable, PEERS / "nets_jax.py", workload],
         "Baleen headers": [build / "baleen-bench-headers", *only],
-        "PyTorch eager": [*torch, "eager", "cpu"],
-        "PyTorch compile": [*torch, "compile", "cpu"],
+        "Baleen": [build / "baleen-bench", *only],
+        "JAX": jax,
+        "PyTorch eager": [*torch, "eager"],
+        "PyTorch compile": [*torch, "compile"],
     }
 
 
 def microseconds(command: Command) -> float:
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        sys.exit(f"{command} failed:\n{result.stderr}")
+    """Infinite if the command fails, so that the others are still timed."""
+    try:
+        result = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300)
+    except (OSError, subprocess.SubprocessError) as error:
+        print(error, getattr(error, "stderr", ""), file=sys.stderr)
+        return math.inf
     output = json.loads(result.stdout)
     return float(output["benchmarks"][0]["real_time"] if isinstance(output, dict) else output)
 
@@ -51,21 +66,26 @@ def time_rounds(commands: dict[str, Command], rounds: int) -> dict[str, list[flo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
+    parser.add_argument("--device", choices=TARGETS, default="cpu")
     parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
-    for number, (workload, target) in enumerate(TARGETS.items()):
-        runs = time_rounds(contenders(arguments.build, workload), arguments.rounds)
+    names = list(contenders(arguments.build, "small", arguments.device))
+    print("".join(f"{name:>17}" for name in ["us a step", *names, "ratio", "target"]))
+    failed = False
+    for workload, target in TARGETS[arguments.device].items():
+        runs = time_rounds(
+            contenders(arguments.build, workload, arguments.device), arguments.rounds
+        )
         times = {name: statistics.median(each) for name, each in runs.items()}
         peer = min((name for name in times if "Baleen" not in name), key=times.__getitem__)
         ratio = statistics.median(a / b for a, b in zip(runs[peer], runs["Baleen"], strict=False))
-        if number == 0:
-            print("".join(f"{name:>17}" for name in ["us a step", *times, "ratio", "target"]))
-        cells = [workload, *(f"{time:.1f}" for time in times.values()), f"{ratio:.2f}", target]
+        cells = [workload, *(f"{times[name]:.1f}" if name in times else "-" for name in names)]
+        verdict = "FAILED" if math.inf in times.values() else "" if ratio >= target else "MISSED"
         print(
-            "".join(f"{cell:>17}" for cell in cells),
-            "" if ratio >= target else "MISSED",
-            flush=True,
+            "".join(f"{cell:>17}" for cell in [*cells, f"{ratio:.2f}", target]), verdict, flush=True
         )
+        failed |= verdict == "FAILED"
+    sys.exit(failed)
 
 
 if __name__ == "__main__":

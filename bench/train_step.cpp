@@ -9,14 +9,14 @@
 namespace baleen::bench {
 namespace {
 
-void train_step(benchmark::State& state, Tensor (*loss)(const Batch&), int batch_size,
-                int dense_width) {
+void train_step(benchmark::State& state, const Workload& workload) {
+  const int batch_size = workload.batch_size;
   constexpr std::size_t kBatches = 64;
-  const Dataset data = synthetic_users(kBatches * batch_size, field_levels(), dense_width);
+  const Dataset data = synthetic_users(kBatches * batch_size, field_levels(), workload.dense_width);
   Rows order = all_rows(data.rows());
   Random(2).shuffle(order);
   ThreadPool pool;
-  Trainer trainer(loss(Batch(data)), batch_size, adam(1e-4), pool);
+  Trainer trainer(workload.loss(Batch(data)), batch_size, adam(1e-4), pool);
   std::size_t batch = 0;
   while (state.KeepRunning()) {
     const auto rows = std::span(order).subspan(batch++ % kBatches * batch_size, batch_size);
@@ -26,11 +26,12 @@ void train_step(benchmark::State& state, Tensor (*loss)(const Batch&), int batch
 }
 
 const bool kRegistered = [] {
-  for (auto* each :
-       {benchmark::RegisterBenchmark("train_step/small", train_step, small_loss, 128, 40),
-        benchmark::RegisterBenchmark("train_step/small-8k", train_step, small_loss, 8192, 40),
-        benchmark::RegisterBenchmark("train_step/wide", train_step, wide_loss, 1024, 108)}) {
-    each->UseRealTime()->Unit(benchmark::kMicrosecond);
+  for (const Workload& workload : workloads()) {
+    if (workload.models > 1) continue;
+    benchmark::RegisterBenchmark(message("train_step/", workload.name).c_str(), train_step,
+                                 workload)
+        ->UseRealTime()
+        ->Unit(benchmark::kMicrosecond);
   }
   return true;
 }();

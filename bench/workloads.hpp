@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -63,6 +64,22 @@ inline Tensor wide_loss(const Batch& batch) {
   const Tensor fields = FieldEmbeddings(field_levels(), 16)(batch["fields"]);
   const Mlp tower({492, 256, 128, 64, 3});
   return ziln_loss(tower(concat({flatten(fields), batch["dense"]})), batch["ltv"]);
+}
+
+struct Workload {
+  std::string name;
+  Tensor (*loss)(const Batch&);
+  int batch_size;
+  int dense_width;
+  /// How many independent models train at once.
+  int models = 1;
+};
+
+inline std::vector<Workload> workloads() {
+  return {{"small", small_loss, 128, 40},
+          {"small-8k", small_loss, 8192, 40},
+          {"wide", wide_loss, 1024, 108},
+          {"population", small_loss, 128, 40, 128}};
 }
 
 }  // namespace baleen::bench

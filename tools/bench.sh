@@ -15,4 +15,5 @@ elif grep -q avx2 /proc/cpuinfo; then
   export OPENBLAS_CORETYPE=Haswell
 fi
 env -u OPENBLAS_L2_SIZE build/baleen-bench --benchmark_filter=^kernel/
-env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/peers/bin/python bench/compare.py build "$@"
+env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE JAX_PLATFORMS=cpu \
+  build/peers/bin/python bench/compare.py build "$@"

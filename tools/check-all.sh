@@ -3,13 +3,13 @@
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-LIBRARY=(core math tensor nn data metrics models)
+LIBRARY=(core math tensor nn data metrics models gpu)
 
 # Builds and runs test programs in build/$1, configured with the remaining options.
 test_in() {
   local folder name=$1
   shift
-  cmake -S . -B "build/$name" -DBALEEN_PYARROW_DIR="$PWD/build/arrow/pyarrow" "$@"
+  cmake -S . -B "build/$name" -DBALEEN_WITH_CUDA=OFF -DBALEEN_PYARROW_DIR="$PWD/build/arrow/pyarrow" "$@"
   for folder in "${LIBRARY[@]}"; do
     BUILD=build/$name build "baleen-$folder-tests"
     "build/$name/baleen-$folder-tests" --gtest_brief=1
@@ -23,7 +23,7 @@ check_asan() {
 }
 
 check_tsan() {
-  local LIBRARY=(core tensor nn models)
+  local LIBRARY=(core tensor nn models gpu)
   test_in tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread
 }
 

@@ -1,6 +1,6 @@
 """JAX on a train_step workload, 64 steps inside one compiled scan. Prints microseconds a step.
 
-usage: nets_jax.py WORKLOAD
+usage: nets_jax.py WORKLOAD cpu|cuda
 """
 
 import statistics
@@ -113,4 +113,6 @@ def microseconds_a_step(name: str) -> float:
 
 
 if __name__ == "__main__":
+    if jax.default_backend() != {"cpu": "cpu", "cuda": "gpu"}[sys.argv[2]]:
+        sys.exit(f"JAX is on the {jax.default_backend()}; JAX_PLATFORMS chooses the device")
     print(microseconds_a_step(sys.argv[1]))

@@ -1,6 +1,6 @@
 """PyTorch on a train_step workload. Prints microseconds a step.
 
-usage: nets_torch.py WORKLOAD eager|compile cpu|cuda
+usage: nets_torch.py WORKLOAD cpu|cuda eager|compile
 
 On a GPU the step is replayed as a CUDA graph, with TF32 products.
 """
@@ -88,7 +88,7 @@ def as_cuda_graph(step: Step, example: list[Tensor]) -> Step:
     return replay
 
 
-def microseconds_a_step(name: str, mode: str, device: str) -> float:
+def microseconds_a_step(name: str, device: str, mode: str) -> float:
     torch.manual_seed(0)
     torch.backends.cuda.matmul.allow_tf32 = True
     network = (Wide() if name == "wide" else Small()).to(device)

@@ -105,6 +105,13 @@ TEST_F(Commands, BadInputIsNamedAndLeavesTheScoresUntouched) {
   EXPECT_EQ(read("scores.csv"), "precious");
 }
 
+TEST_F(Commands, WithoutAGpuTheToolStartsAndCudaIsAnErrorNotTheCpu) {
+  train("users.csv");
+  expect_refusal(shell("CUDA_VISIBLE_DEVICES= '" BALEEN_TOOL
+                       "' predict model users.csv --device cuda --out -"),
+                 "CUDA");
+}
+
 TEST_F(Commands, BadUsageExitsWithTwo) {
   expect_refusal(run(""), "subcommand is required", 2);
   expect_refusal(run("train users.csv --out model"), "--target is required", 2);

@@ -200,7 +200,7 @@ void run_demo(const Arguments& arguments) {
   Console console(arguments.quiet);
   const std::shared_ptr<Device> device = open_device(arguments);
   if (!arguments.out.empty()) fs::create_directories(arguments.out);
-  const Table past = synthetic_game(100000, 2 * arguments.seed);
+  const Table past = synthetic_game(arguments.users, 2 * arguments.seed);
   const Table fresh = synthetic_game(50000, 2 * arguments.seed + 1);
   console.say(
       "A synthetic game: from each user's first 7 days, predict their spend in the next 60.");

@@ -34,6 +34,8 @@ struct Arguments {
   bool embeddings = false;
   std::size_t whales = 0;
 
+  std::size_t users = 100000;
+
   std::vector<std::size_t> top;
   bool json = false;
 };

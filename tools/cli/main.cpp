@@ -112,8 +112,11 @@ int run(int count, char** words) {
   add_evaluate(app, a);
   add_command(app, "models", "List the models", a, run_models)
       .add_option("NAME", a.model, "Print this model's program and settings");
-  add_command(app, "demo", "Train and measure a model on a synthetic game", a, run_demo)
-      .add_option("--out", a.out, "A folder for the tables, the model and the scores");
+  CLI::App& demo =
+      add_command(app, "demo", "Train and measure a model on a synthetic game", a, run_demo);
+  demo.add_option("--out", a.out, "A folder for the tables, the model and the scores");
+  demo.add_option("--users", a.users, "Users to train on (default: 100000)")
+      ->check(count_of_rows());
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {

@@ -26,7 +26,7 @@ struct Code {
   std::vector<std::variant<Pass, PlannedGemm>> schedule;
   std::vector<Item> items;
   std::vector<int> lists;
-  std::vector<int> levels{0};
+  std::vector<int> levels;
   std::vector<Task> tasks;
   std::vector<int> task_lists;
   std::vector<StagedRange> staged;

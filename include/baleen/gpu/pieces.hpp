@@ -28,6 +28,8 @@ struct Piece {
   /// Its scratch matrices name column numbers.
   std::optional<PlannedGemm> gemm{};
   int level = 0;
+  /// Pieces of one chain run in order on one warp. The number is that of the chain's first piece.
+  int chain = 0;
 };
 
 /// What is the same for all stages of a program.
@@ -266,17 +268,46 @@ class Cutter {
 
   int push(Piece piece) {
     for (const int read : piece.reads) {
-      if (read >= 0) piece.level = std::max(piece.level, level_of_.at(read) + 1);
+      if (read >= 0) piece.level = std::max(piece.level, writer_of(read).level + 1);
     }
-    for (const int write : piece.writes) level_of_[write] = piece.level;
+    piece.chain = plan::count_of(pieces_);
+    if (const std::optional<int> chain = chain_to_join(piece)) {
+      piece.chain = *chain;
+      --piece.level;
+    }
+    ++chain_lengths_[piece.chain];
+    for (const int write : piece.writes) writers_[write] = plan::count_of(pieces_);
     return pieces_.emplace_back(std::move(piece)).level;
+  }
+
+  const Piece& writer_of(int column) const { return pieces_[writers_.at(column)]; }
+
+  static bool stays_in_its_lane(const Piece& piece) {
+    return !piece.gemm && piece.item.kind != ItemKind::kMatmul &&
+           piece.item.kind != ItemKind::kOuter;
+  }
+
+  /// Outside shared memory a level may cost a launch. A piece that waits for only one short chain,
+  /// as an activation does for its bias, joins that chain and needs no level of its own.
+  std::optional<int> chain_to_join(const Piece& piece) const {
+    constexpr int kLongestChain = 4;
+    if (setting_.fused || !stays_in_its_lane(piece)) return {};
+    std::optional<int> chain;
+    for (const int read : piece.reads) {
+      if (read < 0 || writer_of(read).level < piece.level - 1) continue;
+      const Piece& writer = writer_of(read);
+      if (!stays_in_its_lane(writer) || chain.value_or(writer.chain) != writer.chain) return {};
+      chain = writer.chain;
+    }
+    return chain && chain_lengths_.at(*chain) < kLongestChain ? chain : std::nullopt;
   }
 
   const Setting& setting_;
   std::map<int, int> uniforms_;
   int next_column_;
   List written_;
-  std::map<int, int> level_of_;
+  std::map<int, int> writers_;
+  std::map<int, int> chain_lengths_;
   std::map<std::pair<int, int>, int> next_level_of_result_;
   std::vector<Piece> pieces_;
 };

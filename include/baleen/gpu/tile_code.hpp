@@ -16,9 +16,9 @@ class TileCode {
   explicit TileCode(Code& code) : code_(code) {}
 
   void add_stage(std::vector<Piece> pieces, int shard_size) {
-    // Products first, being the longest; like items together, so that a warp takes like branches.
-    std::ranges::stable_sort(pieces, {}, [](const Piece& piece) {
-      return std::pair(piece.level, -static_cast<int>(piece.item.kind));
+    // Fused, products go first, being the longest. Otherwise chains must keep their order.
+    std::ranges::stable_sort(pieces, {}, [this](const Piece& piece) {
+      return std::pair(piece.level, code_.fused ? -static_cast<int>(piece.item.kind) : 0);
     });
     code_.fused ? reuse_places(pieces) : keep_in_order(pieces);
     code_.program.shard_size = std::max(code_.program.shard_size, shard_size);
@@ -31,7 +31,7 @@ class TileCode {
   }
 
  private:
-  int level_count() const { return plan::count_of(code_.levels) - 1; }
+  int level_count() const { return plan::count_of(code_.levels) / 2; }
   int first_value_column() const { return plan::count_of(code_.id_columns) + 1; }
 
   void keep_in_order(const std::vector<Piece>& pieces) {
@@ -67,13 +67,12 @@ class TileCode {
   /// Outside shared memory a wide level is a pass of its own, on more blocks than there are tiles.
   void add_level(std::span<const Piece> pieces) {
     constexpr int kItemsForABlock = 4 * kBlockWarps;
-    const int items_before = plan::count_of(code_.items);
-    for (const Piece& piece : pieces) {
-      if (!piece.gemm) code_.items.push_back(item_of(piece));
-    }
-    if (const int items = plan::count_of(code_.items) - items_before; items > 0) {
-      code_.levels.push_back(plan::count_of(code_.items));
-      const int parts = code_.fused ? 1 : std::clamp(items / kItemsForABlock, 1, 64);
+    if (const int chains = add_items(pieces); chains > 0) {
+      const int blocks_for_a_tile =
+          std::max(1, kMostShards * kTileRows / std::max(1, code_.program.padded_rows));
+      const int parts = code_.fused || chains <= kItemsForABlock
+                            ? 1
+                            : std::min(blocks_for_a_tile, chains / kBlockWarps);
       auto* open = std::get_if<Pass>(&code_.schedule.back());
       if (open != nullptr && open->parts == 1 && parts == 1) {
         open->end = level_count();
@@ -90,6 +89,27 @@ class TileCode {
       }
       code_.schedule.emplace_back(gemm);
     }
+  }
+
+  /// Adds a level's items, those that start chains first, and returns how many do.
+  int add_items(std::span<const Piece> pieces) {
+    const int first = plan::count_of(code_.items);
+    std::map<int, int> last_of_chain;
+    std::vector<const Piece*> followers;
+    for (const Piece& piece : pieces) {
+      if (piece.gemm) continue;
+      const bool starts =
+          last_of_chain.try_emplace(piece.chain, plan::count_of(code_.items)).second;
+      starts ? code_.items.push_back(item_of(piece)) : followers.push_back(&piece);
+    }
+    if (!last_of_chain.empty())
+      code_.levels.insert(code_.levels.end(), {first, plan::count_of(code_.items)});
+    for (const Piece* piece : followers) {
+      const int index = plan::count_of(code_.items);
+      code_.items[std::exchange(last_of_chain[piece->chain], index)].then = index;
+      code_.items.push_back(item_of(*piece));
+    }
+    return plan::count_of(last_of_chain);
   }
 
   Item item_of(const Piece& piece) {

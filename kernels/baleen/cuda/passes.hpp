@@ -93,11 +93,13 @@ BALEEN_FORMULA void run_shard(const Block& block, const Step& step, const Workpl
     if (pass.begins_stage) load_ids(block, step, tile);
     block.sync();
     for (int level = pass.first; level < pass.end; ++level) {
-      const int end = place.levels[level + 1];
-      for (int i = place.levels[level] + part * block.warps() + block.warp(); i < end;
+      const int end = place.levels[2 * level + 1];
+      for (int i = place.levels[2 * level] + part * block.warps() + block.warp(); i < end;
            i += pass.parts * block.warps()) {
-        const Item item = place.items[i];
-        run_item(block, tile, item);
+        for (Item item = place.items[i];; item = place.items[item.then]) {
+          run_item(block, tile, item);
+          if (item.then == 0) break;
+        }
       }
       block.sync();
     }

@@ -52,6 +52,8 @@ struct alignas(16) Item {
   int b = 0;
   int c = 0;
   int n = 0;
+  /// The item that the same warp runs next, with no barrier between; 0 for none.
+  int then = 0;
 };
 
 /// The integers of one look-up in a list: the field (or kArena), an offset, a stride, an id column.
@@ -121,7 +123,7 @@ struct Array {
 struct Program {
   Array<Item> items{};
   Array<int> lists{};
-  /// Where each level's items start, and where the last ends.
+  /// For each level, the first and the end of the items that start its chains.
   Array<int> levels{};
   Array<Task> tasks{};
   Array<int> task_lists{};

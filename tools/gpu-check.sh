@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Everything that needs a GPU, offline. Each step runs whatever the others did, within its own time.
+#
+#   tools/gpu-check.sh --pack HEADERS   on a machine with apt: collects the header libraries
+#   tools/gpu-check.sh HEADERS          on the GPU machine, which has nvcc, CMake, GoogleTest, and
+#                                       python3 with JAX, PyTorch and pyarrow
+# Logs go to $LOGS, or else to build/gpu/logs. $BUILD_SECONDS gives a slow machine longer to build.
+headers=$(realpath -m "${2:-${1:?give the folder of header libraries}}")
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+if [ "$1" = --pack ]; then
+  need_packages libxsimd-dev nlohmann-json3-dev libcli11-dev
+  mkdir -p "$headers"
+  cp -r /usr/include/{xsimd,nlohmann,CLI} "$headers"
+  exit
+fi
+
+folder=build/gpu
+logs=${LOGS:-$folder/logs}
+mkdir -p "$folder" "$logs"
+table=()
+failures=0
+export BALEEN_REQUIRE_GPU=1
+
+# step NAME SECONDS COMMAND...
+step() {
+  local name=$1 limit=$2 start=$SECONDS result=passed
+  shift 2
+  if ! timeout "$limit" "$@" >"$logs/$name.log" 2>&1; then
+    result=FAILED
+    failures=$((failures + 1))
+    echo "== $name failed:"
+    grep -E 'FAILED|rror' "$logs/$name.log" | head -n 20 || tail -n 5 "$logs/$name.log"
+  fi
+  table+=("$(printf '%17s%17s%15d s' "$name" "$result" $((SECONDS - start)))")
+}
+
+pyarrow=$(python3 -c 'import pyarrow; print(pyarrow.__path__[0])' || true)
+step configure 30 cmake -S . -B $folder -DCMAKE_INCLUDE_PATH="$headers" -DBALEEN_PYARROW_DIR="$pyarrow"
+step build "${BUILD_SECONDS:-100}" cmake --build $folder --parallel "$(nproc)" \
+  --target baleen-gpu-tests baleen-bench-cuda baleen
+
+tests=("$folder/baleen-gpu-tests" --gtest_brief=1)
+step agreement 40 "${tests[@]}" --gtest_filter='*/cuda_*'
+for tool in memcheck racecheck; do
+  step $tool 40 compute-sanitizer --tool $tool --error-exitcode 1 "${tests[@]}" \
+    --gtest_filter='*StepsMatch*/cuda_*:*LargeProducts*/cuda_*:*WithStages*/cuda_*'
+done
+
+step make-5m-rows 30 $folder/baleen demo --users 5000000 --device cuda --out $folder/demo
+step train-5m-rows 30 $folder/baleen train $folder/demo/demo-train.csv --target ltv --id user \
+  --device cuda --out $folder/demo/model
+step benchmarks 165 python3 bench/compare.py $folder --device cuda --rounds 1
+
+echo
+printf '%s\n' "${table[@]}"
+grep -E '^ +(us a step|small|wide|population)' "$logs/benchmarks.log" || true
+exit $((failures > 0))
