@@ -41,10 +41,12 @@ def contenders(build: Path, workload: str, device: str) -> dict[str, Command]:
     }
 
 
-def microseconds(command: Command) -> float:
+def microseconds(command: Command, timeout: float) -> float:
     """Infinite if the command fails, so that the others are still timed."""
     try:
-        result = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300)
+        result = subprocess.run(
+            command, capture_output=True, text=True, check=True, timeout=timeout
+        )
     except (OSError, subprocess.SubprocessError) as error:
         print(error, getattr(error, "stderr", ""), file=sys.stderr)
         return math.inf
@@ -52,14 +54,16 @@ def microseconds(command: Command) -> float:
     return float(output["benchmarks"][0]["real_time"] if isinstance(output, dict) else output)
 
 
-def time_rounds(commands: dict[str, Command], rounds: int) -> dict[str, list[float]]:
-    times = {name: [microseconds(command)] for name, command in commands.items()}
+def time_rounds(
+    commands: dict[str, Command], rounds: int, timeout: float
+) -> dict[str, list[float]]:
+    times = {name: [microseconds(command, timeout)] for name, command in commands.items()}
     for _ in range(rounds - 1):
         fastest_peer = min(min(runs) for name, runs in times.items() if "Baleen" not in name)
         for name, command in commands.items():
             # A peer that is far behind another cannot become the baseline.
             if "Baleen" in name or min(times[name]) < 1.5 * fastest_peer:
-                times[name].append(microseconds(command))
+                times[name].append(microseconds(command, timeout))
     return times
 
 
@@ -68,13 +72,16 @@ def main() -> None:
     parser.add_argument("build", type=Path)
     parser.add_argument("--device", choices=TARGETS, default="cpu")
     parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--timeout", type=float, default=300, help="seconds for one run")
     arguments = parser.parse_args()
     names = list(contenders(arguments.build, "small", arguments.device))
     print("".join(f"{name:>17}" for name in ["us a step", *names, "ratio", "target"]))
     failed = False
     for workload, target in TARGETS[arguments.device].items():
         runs = time_rounds(
-            contenders(arguments.build, workload, arguments.device), arguments.rounds
+            contenders(arguments.build, workload, arguments.device),
+            arguments.rounds,
+            arguments.timeout,
         )
         times = {name: statistics.median(each) for name, each in runs.items()}
         peer = min((name for name in times if "Baleen" not in name), key=times.__getitem__)
@@ -84,7 +91,7 @@ def main() -> None:
         print(
             "".join(f"{cell:>17}" for cell in [*cells, f"{ratio:.2f}", target]), verdict, flush=True
         )
-        failed |= verdict == "FAILED"
+        failed |= verdict != ""
     sys.exit(failed)
 
 

@@ -25,4 +25,5 @@ target_include_directories(baleen-cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${P
 target_compile_options(baleen-cuda PRIVATE -std=c++20 -lineinfo)
 target_compile_definitions(baleen-cuda INTERFACE BALEEN_WITH_CUDA)
 target_link_libraries(baleen-cuda INTERFACE baleen::baleen CUDA::cudart_static ${CMAKE_DL_LIBS})
+target_link_options(baleen-cuda INTERFACE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
 set_target_properties(baleen-cuda PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_RUNTIME_LIBRARY None)

@@ -2,8 +2,8 @@
 # Everything that needs a GPU, offline. Each step runs whatever the others did, within its own time.
 #
 #   tools/gpu-check.sh --pack HEADERS   on a machine with apt: collects the header libraries
-#   tools/gpu-check.sh HEADERS          on the GPU machine, which has nvcc, CMake, GoogleTest, and
-#                                       python3 with JAX, PyTorch and pyarrow
+#   tools/gpu-check.sh HEADERS          on the GPU machine, which has nvcc, CMake, Ninja,
+#                                       GoogleTest, and python3 with JAX, PyTorch and pyarrow
 # Logs go to $LOGS, or else to build/gpu/logs. $BUILD_SECONDS gives a slow machine longer to build.
 headers=$(realpath -m "${2:-${1:?give the folder of header libraries}}")
 # shellcheck source=tools/common.sh
@@ -37,21 +37,21 @@ step() {
 }
 
 pyarrow=$(python3 -c 'import pyarrow; print(pyarrow.__path__[0])' || true)
-step configure 30 cmake -S . -B $folder -DCMAKE_INCLUDE_PATH="$headers" -DBALEEN_PYARROW_DIR="$pyarrow"
-step build "${BUILD_SECONDS:-100}" cmake --build $folder --parallel "$(nproc)" \
-  --target baleen-gpu-tests baleen-bench-cuda baleen
+step configure 20 cmake -S . -B $folder -G Ninja -DCMAKE_INCLUDE_PATH="$headers" \
+  -DBALEEN_PYARROW_DIR="$pyarrow"
+step build "${BUILD_SECONDS:-90}" ninja -C $folder -k 0 baleen-gpu-tests baleen-bench-cuda baleen
 
 tests=("$folder/baleen-gpu-tests" --gtest_brief=1)
-step agreement 40 "${tests[@]}" --gtest_filter='*/cuda_*'
+step agreement 35 "${tests[@]}" --gtest_filter='*/cuda_*'
 for tool in memcheck racecheck; do
   step $tool 40 compute-sanitizer --tool $tool --error-exitcode 1 "${tests[@]}" \
-    --gtest_filter='*StepsMatch*/cuda_*:*LargeProducts*/cuda_*:*WithStages*/cuda_*'
+    --gtest_filter='*OneSeed*/cuda_*:*LargeProducts*/cuda_*:*WithStages*/cuda_*:*Sorting*/cuda_*'
 done
 
-step make-5m-rows 30 $folder/baleen demo --users 5000000 --device cuda --out $folder/demo
-step train-5m-rows 30 $folder/baleen train $folder/demo/demo-train.csv --target ltv --id user \
+step make-5m-rows 35 $folder/baleen demo --users 5000000 --out $folder/demo
+step train-5m-rows 45 $folder/baleen train $folder/demo/demo-train.csv --target ltv --id user \
   --device cuda --out $folder/demo/model
-step benchmarks 165 python3 bench/compare.py $folder --device cuda --rounds 1
+step benchmarks 170 python3 bench/compare.py $folder --device cuda --rounds 1 --timeout 45
 
 echo
 printf '%s\n' "${table[@]}"

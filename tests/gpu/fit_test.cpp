@@ -110,7 +110,7 @@ TEST_P(GpuFit, OneSeedGivesTheSameBitsAloneInAPopulationAndStreamed) {  // T19
 
 TEST_P(GpuFit, StopsEarlyAndReturnsTheBestWeights) {
   const Dataset held_out = sample_data(60, 2);
-  const Tensor loss = sample_loss(Batch(data), 8);
+  Tensor loss = sample_loss(Batch(data), 8);
   const FitReport report = fit([&](const Batch&) { return loss; }, data,
                                {.epochs = 200,
                                 .optimizer = adam(0.05),

@@ -184,7 +184,10 @@ class HostRuntime final : public gpu::Runtime {
       std::barrier<>* barrier = &barriers.emplace_back(warps);
       for (int warp = 0; warp < warps; ++warp) {
         threads.emplace_back([=, this] {
-          gpu::run_block(HostBlock{warp, warps, barrier}, launch, index, memory);
+          const auto run = launch.mode == gpu::Launch::Mode::kFused
+                               ? gpu::run_block<true, HostBlock>
+                               : gpu::run_block<false, HostBlock>;
+          run({warp, warps, barrier}, launch, index, memory);
         });
       }
     }

@@ -199,9 +199,15 @@ void run_models(const Arguments& arguments) {
 void run_demo(const Arguments& arguments) {
   Console console(arguments.quiet);
   const std::shared_ptr<Device> device = open_device(arguments);
-  if (!arguments.out.empty()) fs::create_directories(arguments.out);
+
   const Table past = synthetic_game(arguments.users, 2 * arguments.seed);
   const Table fresh = synthetic_game(50000, 2 * arguments.seed + 1);
+  const fs::path folder = arguments.out;
+  if (!folder.empty()) {
+    fs::create_directories(folder);
+    write_table(folder / "demo-train.csv", past, Precision::kDouble);
+    write_table(folder / "demo-test.csv", fresh, Precision::kDouble);
+  }
   console.say(
       "A synthetic game: from each user's first 7 days, predict their spend in the next 60.");
   const Model model = train_with_progress(past,
@@ -229,10 +235,7 @@ void run_demo(const Arguments& arguments) {
   print_metrics(std::cout, {{"expltv", evaluation_of(predictions.scores())},
                             {"baseline", evaluation_of({baseline})}});
 
-  if (arguments.out.empty()) return;
-  const fs::path folder = arguments.out;
-  write_table(folder / "demo-train.csv", past, Precision::kDouble);
-  write_table(folder / "demo-test.csv", fresh, Precision::kDouble);
+  if (folder.empty()) return;
   write_table(folder / "demo-scores.csv",
               score_table(fresh, "user", predictions, arguments.quantiles), Precision::kSingle);
   model.save(folder / "demo.baleen");

@@ -39,8 +39,8 @@ struct Code {
 
   std::size_t shared_bytes(bool with_code) const {
     const std::size_t floats = std::size_t{kSharedStride} * program.columns + program.staged_size;
-    const std::size_t code =
-        items.size() * sizeof(Item) + (lists.size() + levels.size()) * sizeof(int);
+    const std::size_t code = items.size() * sizeof(Item) + tasks.size() * sizeof(Task) +
+                             (lists.size() + levels.size()) * sizeof(int);
     return kSharedMemberBytes + floats * sizeof(float) + (with_code ? code : 0);
   }
 };

@@ -67,8 +67,8 @@ class Compiler {
       if (&phase != merged_phase()) tasks.add_phase(phase);
     }
     if (code_.fused && code_.shared_bytes(false) > shared_bytes) return {};
-    code_.program.code_is_shared = code_.fused && code_.shared_bytes(true) <= shared_bytes;
     end_step(tasks);
+    code_.program.code_is_shared = code_.fused && code_.shared_bytes(true) <= shared_bytes;
     return std::move(result_);
   }
 

@@ -32,9 +32,9 @@ struct Loop {
     runner.member.losses = memory.zeros<float>(steps);
   }
 
-  /// The loss of each step so far in this epoch. Waits for them.
-  std::vector<float> losses() const {
-    std::vector<float> values(runner.member.feed.end_step);
+  /// The losses of this epoch's first steps. Waits for them.
+  std::vector<float> losses(int steps) const {
+    std::vector<float> values(steps);
     memory.transfer(values.data(), runner.member.losses, values.size());
     return values;
   }
@@ -96,10 +96,10 @@ class Learner {
     return math::mix(~math::seed_key(seed), epoch) | 1U;
   }
 
-  /// The mean loss of this epoch's steps so far.
-  double checked_loss() const {
+  /// The mean loss of this epoch's first steps.
+  double checked_loss(int steps) const {
     double total = 0;
-    const std::vector<float> losses = training->losses();
+    const std::vector<float> losses = training->losses(steps);
     std::uint32_t step = training->runner.member.steps_before;
     for (const float loss : losses) {
       require_finite_loss(loss, ++step);
@@ -159,7 +159,7 @@ class GpuFitRun final : public FitRun {
     run(laps, [&](const Lap& lap, bool is_done) {
       Trainee& trainee = *lap.trainee;
       if (!is_done && !trainee.job->options.progress) return;
-      trainee.progress.losses.loss = learners_[trainee.index].checked_loss();
+      trainee.progress.losses.loss = learners_[trainee.index].checked_loss(lap.next_step);
       if (!is_done) trainee.report_step(lap.next_step - 1);
     });
   }
@@ -170,7 +170,7 @@ class GpuFitRun final : public FitRun {
       laps.push_back({trainee, &*learners_[trainee->index].validation});
     run(laps, [](const Lap& lap, bool is_done) {
       if (!is_done) return;
-      const std::vector<float> losses = lap.loop->losses();
+      const std::vector<float> losses = lap.loop->losses(lap.next_step);
       lap.trainee->progress.losses.validation_loss =
           lap.trainee->job->validation_loss([&](int step, auto /*rows*/) { return losses[step]; });
     });
@@ -190,21 +190,27 @@ class GpuFitRun final : public FitRun {
     int next_step = 0;
   };
 
-  /// Launches until each lap is done or cancelled, and calls observe(lap, is it done) after each.
+  /// Launches until each lap is done or cancelled, and calls observe(lap, is it done) after each
+  /// launch. Observing waits for the device, so the next rows are gathered first.
   template <class Observe>
   void run(std::vector<Lap> laps, const Observe& observe) {
     const auto is_done = [](const Lap& lap) { return lap.next_step == lap.loop->feeder.steps(); };
-    while (!laps.empty()) {
+    for (bool has_launched = false; !laps.empty(); has_launched = true) {
+      for (const Lap& lap : laps) {
+        if (!is_done(lap))
+          lap.loop->runner.member.feed = lap.loop->feeder.prepare(lap.next_step, lap.shuffle_key);
+      }
+      for (const Lap& lap : laps) {
+        if (has_launched) observe(lap, is_done(lap));
+      }
+      std::erase_if(laps,
+                    [&](const Lap& lap) { return is_done(lap) || lap.trainee->report.cancelled; });
       std::vector<Runner*> runners;
       for (Lap& lap : laps) {
         runners.push_back(&lap.loop->runner);
-        runners.back()->member.feed = lap.loop->feeder.prepare(lap.next_step, lap.shuffle_key);
         lap.next_step = runners.back()->member.feed.end_step;
       }
       launcher_.run(runners);
-      for (const Lap& lap : laps) observe(lap, is_done(lap));
-      std::erase_if(laps,
-                    [&](const Lap& lap) { return is_done(lap) || lap.trainee->report.cancelled; });
     }
   }
 

@@ -18,8 +18,8 @@ class Layout {
   explicit Layout(const Tensors& outputs) {
     Tensors parameters = parameters_of(outputs);
     const auto tables = graph::tables_of(outputs);
-    std::ranges::stable_partition(parameters,
-                                  [&](const Tensor& x) { return tables.contains(x.node()); });
+    std::stable_partition(parameters.begin(), parameters.end(),
+                          [&](const Tensor& x) { return tables.contains(x.node()); });
     for (const Tensor& each : parameters) place_of(each);
     parameters_size_ = size_;
   }
@@ -35,7 +35,7 @@ class Layout {
 
   int reserve(std::size_t count) {
     // Tensor cores want rows that start on 16 bytes.
-    const std::size_t padded = plan::round_up<std::size_t>(count, 4);
+    const auto padded = plan::round_up<std::size_t>(count, 4);
     require(std::cmp_less_equal(padded, kMaxSize - size_),
             "on a GPU, a model's weights and gradients hold at most ", kMaxSize, " values");
     return std::exchange(size_, size_ + static_cast<int>(padded));

@@ -283,8 +283,9 @@ class Cutter {
   const Piece& writer_of(int column) const { return pieces_[writers_.at(column)]; }
 
   static bool stays_in_its_lane(const Piece& piece) {
-    return !piece.gemm && piece.item.kind != ItemKind::kMatmul &&
-           piece.item.kind != ItemKind::kOuter;
+    const ItemKind kind = piece.item.kind;
+    return !piece.gemm && kind != ItemKind::kMatmul && kind != ItemKind::kOuter &&
+           kind != ItemKind::kScatter;
   }
 
   /// Outside shared memory a level may cost a launch. A piece that waits for only one short chain,

@@ -29,7 +29,7 @@ class TaskCode {
 
   void add_phase(const plan::Phase& phase) {
     for (const plan::Task& task : phase.tasks)
-      std::visit([this](const auto& each) { add(each); }, task);
+      std::visit([this](const auto& each) { this->add(each); }, task);
     end_pass();
   }
 

@@ -37,8 +37,11 @@ inline void fit_side_by_side(std::span<const FitJob> jobs, Device& device,
                              std::vector<FitReport>& reports) {
   const std::unique_ptr<FitRun> run = device.start(jobs);
   std::vector<Trainee> trainees(jobs.size());
-  std::vector<Trainee*> active;
-  for (int i = 0; i < plan::count_of(jobs); ++i) active.push_back(&(trainees[i] = {&jobs[i], i}));
+  std::vector<Trainee*> active(jobs.size());
+  for (int i = 0; i < plan::count_of(jobs); ++i) {
+    trainees[i] = {&jobs[i], i};
+    active[i] = &trainees[i];
+  }
   for (int epoch = 1; !active.empty(); ++epoch) {
     for (Trainee* each : active)
       each->progress = {.epoch = epoch, .epochs = each->job->options.epochs, .losses = {}};

@@ -1,6 +1,6 @@
 #pragma once
 
-// The Block of a real GPU, and the one kernel.
+// The Block of a real GPU, and the kernel.
 
 #include <cstdint>
 #include <cuda/atomic>
@@ -86,9 +86,10 @@ struct DeviceBlock {
   }
 };
 
+template <bool Fused>
 static __global__ void __launch_bounds__(kBlockWarps* kLanes, 1) interpret(const Launch launch) {
   extern __shared__ __align__(16) float shared[];
-  run_block(DeviceBlock{}, launch, static_cast<int>(blockIdx.x), shared);
+  run_block<Fused>(DeviceBlock{}, launch, static_cast<int>(blockIdx.x), shared);
 }
 
 }  // namespace baleen::gpu

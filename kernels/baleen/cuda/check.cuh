@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cublasLt.h>
 #include <cuda_runtime.h>
 
 #include <memory>
@@ -16,11 +15,6 @@ inline void check(cudaError_t status, std::string_view doing) {
   // Clears the error where it can be, so that it is not blamed on a later call.
   (void)cudaGetLastError();
   fail("CUDA failed to ", doing, ": ", cudaGetErrorString(status));
-}
-
-inline void check(cublasStatus_t status, std::string_view doing) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    fail("cuBLASLt failed to ", doing, ": status ", static_cast<int>(status));
 }
 
 /// Owns a CUDA handle. Destroying cannot throw; if it fails, so will the next checked call.

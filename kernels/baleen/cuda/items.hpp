@@ -73,14 +73,16 @@ BALEEN_FORMULA inline void load_row(const Tile& tile, const Item& item, int row)
   }
 }
 
+/// Neighbouring lanes take neighbouring cells of one row, which memory serves in one transaction.
 template <class Block>
-BALEEN_FORMULA void scatter_row(const Tile& tile, const Item& item, int row) {
-  if (row >= tile.rows) return;
-  unsigned long long* cells = tile.member->cells + item.out + tile.id(item.c, row) * item.b;
-  for (int i = 0; i < item.n; ++i) {
+BALEEN_FORMULA void scatter_rows(const Tile& tile, const Item& item, int lane) {
+  const int i = lane % kItemColumns;
+  if (i >= item.n) return;
+  for (int row = lane / kItemColumns; row < tile.rows; row += kLanes / kItemColumns) {
     const float value = tile.read(tile.lists[item.a + i], row);
     if (fabsf(value) * static_cast<float>(tile.batch_rows) < kLargestCell) {
-      Block::atomic_add(cells + i, to_cell(value));
+      Block::atomic_add(tile.member->cells + item.out + tile.id(item.c, row) * item.b + i,
+                        to_cell(value));
     } else {
       Block::atomic_exchange(tile.member->overflowed, 1U);
     }
@@ -109,7 +111,7 @@ BALEEN_FORMULA void run_in_row(const Tile& tile, const Item& item, int row) {
       for (int i = 0; i < item.n; ++i)
         tile.stash[item.out + row * item.b + i] = tile.read(tile.lists[item.a + i], row);
       break;
-    default: scatter_row<Block>(tile, item, row);
+    default: scatter_rows<Block>(tile, item, row);
   }
 }
 

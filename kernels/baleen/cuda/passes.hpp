@@ -11,7 +11,9 @@ namespace baleen::gpu {
 
 /// Where a block finds its program, shared values and columns: in shared memory when fused.
 struct Workplace {
+  bool is_fused;
   const Item* items;
+  const Task* tasks;
   const int* lists;
   const int* levels;
   float* staged;
@@ -73,7 +75,7 @@ BALEEN_FORMULA void run_shard(const Block& block, const Step& step, const Workpl
         sums[i] = 0;
     });
   }
-  const bool is_fused = place.columns != nullptr;
+  const bool is_fused = place.is_fused;
   for (int index = shard; index < step.tiles; index += step.shards) {
     const int first_row = index * kTileRows;
     const int rows_left = step.rows - first_row;
@@ -121,7 +123,7 @@ BALEEN_FORMULA void run_pass(const Block& block, const Step& step, const Workpla
     }
     return;
   }
-  const Task* tasks = program.tasks.data;
+  const Task* tasks = place.tasks;
   for (int chunk = block.warp() * team + rank, low = pass.first; chunk < pass.parts;
        chunk += team * block.warps()) {
     for (int high = pass.end; high - low > 1;) {
@@ -137,52 +139,64 @@ BALEEN_FORMULA void run_pass(const Block& block, const Step& step, const Workpla
 /// code.
 template <class Block>
 BALEEN_FORMULA Workplace move_in(const Block& block, const Program& program, float* shared) {
-  Workplace place{program.items.data, program.lists.data, program.levels.data,
-                  shared + program.columns * kSharedStride, shared};
+  const Workplace place{true,
+                        program.items.data,
+                        program.tasks.data,
+                        program.lists.data,
+                        program.levels.data,
+                        shared + program.columns * kSharedStride,
+                        shared};
   if (!program.code_is_shared) return place;
   auto* items = reinterpret_cast<Item*>(place.staged + program.staged_size);
-  auto* lists = reinterpret_cast<int*>(items + program.items.size);
+  auto* tasks = reinterpret_cast<Task*>(items + program.items.size);
+  auto* lists = reinterpret_cast<int*>(tasks + program.tasks.size);
   int* levels = lists + program.lists.size;
   copy_together(block, place.items, items, program.items.size);
+  copy_together(block, place.tasks, tasks, program.tasks.size);
   copy_together(block, place.lists, lists, program.lists.size);
   copy_together(block, place.levels, levels, program.levels.size);
-  return {items, lists, levels, place.staged, place.columns};
+  return {true, items, tasks, lists, levels, place.staged, place.columns};
 }
 
-template <class Block>
+/// The mode is known when compiling, so that a fused tile is addressed as shared memory.
+template <bool Fused, class Block>
 BALEEN_FORMULA void run_block(const Block& block, const Launch& launch, int index, float* shared) {
-  const bool is_fused = launch.mode == Launch::Mode::kFused;
-  Member& original = launch.members[is_fused ? index / launch.team : 0];
+  Member& original = launch.members[Fused ? index / launch.team : 0];
   if (launch.mode == Launch::Mode::kNextStep) {
     return block.lanes([&](int lane) {
       if (block.warp() == 0 && lane == 0) ++original.steps_done;
     });
   }
-  if (is_fused) {
+  if (Fused) {
     // Each team barrier empties L1, and the counters at the Member's end are not to be copied.
     copy_together(block, reinterpret_cast<const char*>(&original), reinterpret_cast<char*>(shared),
                   offsetof(Member, arrivals));
     block.sync();
   }
-  const Member& member = is_fused ? *reinterpret_cast<const Member*>(shared) : original;
+  const Member& member = Fused ? *reinterpret_cast<const Member*>(shared) : original;
   const Program& program = member.program;
-  // One loop serves both modes, so that the interpreter is compiled once.
-  const Workplace place = is_fused
+
+  const Workplace place = Fused
                               ? move_in(block, program, shared + kSharedMemberBytes / sizeof(float))
 
-                              : Workplace{program.items.data, program.lists.data,
-                                          program.levels.data, nullptr, nullptr};
-  const int team = is_fused ? launch.team : launch.blocks;
-  const int first = member.feed.first_step + (is_fused ? 0 : member.steps_done);
-  const int end = is_fused ? member.feed.end_step : first + 1;
-  const int passes = is_fused ? program.passes.size : 1;
+                              : Workplace{false,
+                                          program.items.data,
+                                          program.tasks.data,
+                                          program.lists.data,
+                                          program.levels.data,
+                                          nullptr,
+                                          nullptr};
+  const int team = Fused ? launch.team : launch.blocks;
+  const int first = member.feed.first_step + (Fused ? 0 : member.steps_done);
+  const int end = Fused ? member.feed.end_step : first + 1;
+  const int passes = Fused ? program.passes.size : 1;
   std::uint32_t arrivals = 0;
   for (int in_epoch = first; in_epoch < end; ++in_epoch) {
     const Step step(member, in_epoch);
     for (int i = 0; i < passes; ++i) {
-      const Pass pass = is_fused ? program.passes.data[i] : launch.pass;
+      const Pass pass = Fused ? program.passes.data[i] : launch.pass;
       run_pass(block, step, place, pass, index % team, team);
-      if (is_fused && team > 1) block.meet(&original.arrivals, arrivals += team);
+      if (Fused && team > 1) block.meet(&original.arrivals, arrivals += team);
       block.sync();
     }
   }

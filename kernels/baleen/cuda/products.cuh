@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cublasLt.h>
 #include <dlfcn.h>
 
 #include <cstddef>
@@ -26,6 +27,11 @@ Function* cublas_function(const char* name) {
 }
 
 #define BALEEN_CUBLAS(name) cublas_function<decltype(cublasLt##name)>("cublasLt" #name)
+
+inline void check(cublasStatus_t status, std::string_view doing) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail("cuBLASLt failed to ", doing, ": ", BALEEN_CUBLAS(GetStatusString)(status));
+}
 
 /// Large matrix products. They are set up only while a graph is recorded, so nothing is cached.
 class Products {

@@ -138,7 +138,7 @@ struct Program {
   /// The most rows of a batch, rounded up to whole tiles.
   int padded_rows = 0;
   int row_share = 0;
-  /// Whether items, lists and levels fit in shared memory too.
+  /// Whether items, tasks, lists and levels fit in shared memory too.
   bool code_is_shared = false;
 };
 

@@ -29,7 +29,7 @@ class CudaRuntime final : public Runtime {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     stream_.reset(stream, cudaStreamDestroy);
-    check(cudaFuncSetAttribute(interpret, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    check(cudaFuncSetAttribute(interpret<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                limits().shared_bytes),
           "load the kernel");
   }
@@ -72,7 +72,8 @@ class CudaRuntime final : public Runtime {
     select();
     Launch copied = launch;
     void* arguments[] = {&copied};
-    const auto* kernel = reinterpret_cast<const void*>(interpret);
+    const auto* kernel = reinterpret_cast<const void*>(
+        launch.mode == Launch::Mode::kFused ? interpret<true> : interpret<false>);
     const dim3 grid(launch.blocks);
     const dim3 block(kBlockWarps * kLanes);
     // Blocks that wait for each other must all be resident, which a cooperative launch promises.

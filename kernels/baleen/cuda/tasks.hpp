@@ -42,6 +42,9 @@ BALEEN_FORMULA inline float read_source(const Step& step, const Task& task, int 
   if (task.source == Source::kCells) return from_cell(member.cells[task.a + i]);
   const float* sums = member.shards + task.a + i;
   float total = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 16
+#endif
   for (std::size_t shard = 0; shard < static_cast<std::size_t>(step.shards); ++shard)
     total += sums[shard * member.program.shard_size];
   return total;
