@@ -155,6 +155,7 @@ BALEEN_FORMULA Workplace move_in(const Block& block, const Program& program, flo
   copy_together(block, place.tasks, tasks, program.tasks.size);
   copy_together(block, place.lists, lists, program.lists.size);
   copy_together(block, place.levels, levels, program.levels.size);
+  block.sync();
   return {true, items, tasks, lists, levels, place.staged, place.columns};
 }
 
