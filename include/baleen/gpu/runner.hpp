@@ -12,6 +12,7 @@
 #include "baleen/cuda/sums.hpp"
 #include "baleen/gpu/compiler.hpp"
 #include "baleen/gpu/memory.hpp"
+#include "baleen/math/batches.hpp"
 
 namespace baleen::gpu {
 
