@@ -55,7 +55,8 @@ check_arm() {
   ln -sfn /usr/include/xsimd /usr/include/nlohmann build/arm/include
   local gtest=/usr/src/googletest
   aarch64-linux-gnu-g++ -std=c++20 -O1 -static -pthread -Iinclude -Ikernels -Itests -Ibuild/arm/include \
-    -I"$gtest"/google{test,mock}{,/include} "$gtest"/googletest/src/gtest{-all,_main}.cc \
+    -I"$gtest"/google{test,mock}{,/include} \
+    "$gtest"/googletest/src/gtest{-all,_main}.cc \
     "$gtest"/googlemock/src/gmock-all.cc tests/tensor/{executor,operators}_test.cpp tests/nn/trainer_test.cpp \
     -o build/arm/tests
   qemu-aarch64 build/arm/tests --gtest_brief=1

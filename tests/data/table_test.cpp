@@ -24,6 +24,13 @@ TEST(Table, NumbersBecomeCategoriesWithoutLosingDigits) {
   EXPECT_ERROR(Column::of_numbers("id", {1e17}).as_categories(), "give the column as text");
 }
 
+TEST(Table, ThousandsOfLevelsKeepTheirCodes) {
+  Column column = Column::of_categories("id");
+  for (int row = 0; row < 15000; ++row) column.append(std::to_string(row % 5000));
+  EXPECT_EQ(column.levels().size(), 5000);
+  for (int row = 0; row < 15000; ++row) ASSERT_EQ(column.codes()[row], row % 5000);
+}
+
 TEST(Table, NamesWhatIsWrong) {
   Table table;
   table.add_categories("ltv", {"1.5", "", "free"});

@@ -10,7 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+
 #include <utility>
 #include <vector>
 
@@ -83,12 +83,14 @@ class Column {
 
   void append(std::string_view level) {
     require(!is_numeric_, "column '", name_, "' holds numbers, not text such as '", level, "'");
-    auto known = code_of_.find(level);
-    if (known == code_of_.end()) {
-      known = code_of_.emplace(level, static_cast<std::int32_t>(levels_.size())).first;
+    if (2 * levels_.size() >= slots_.size()) grow_slots();
+    const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>()(level));
+    Slot& slot = find_slot(hash, [&](std::int32_t code) { return levels_[code] == level; });
+    if (slot.code < 0) {
+      slot = {hash, static_cast<std::int32_t>(levels_.size())};
       levels_.emplace_back(level);
     }
-    codes_.push_back(known->second);
+    codes_.push_back(slot.code);
   }
 
   void reserve(std::size_t rows) { is_numeric_ ? numbers_.reserve(rows) : codes_.reserve(rows); }
@@ -104,16 +106,36 @@ class Column {
  private:
   Column(std::string name, bool is_numeric) : name_(std::move(name)), is_numeric_(is_numeric) {}
 
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
+  /// Levels are found by open addressing. An id column has millions, and a map's node and second
+  /// copy for each would cost more than all the features.
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::int32_t code = -1;
   };
+
+  /// The slot whose code satisfies `matches`, or else the empty one where it belongs.
+  template <class Matches>
+  Slot& find_slot(std::uint32_t hash, const Matches& matches) {
+    for (std::size_t at = hash;; ++at) {
+      Slot& slot = slots_[at & (slots_.size() - 1)];
+      if (slot.code < 0 || (slot.hash == hash && matches(slot.code))) return slot;
+    }
+  }
+
+  void grow_slots() {
+    const std::vector<Slot> old =
+        std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 16 : 2 * slots_.size()));
+    for (const Slot& slot : old) {
+      if (slot.code >= 0) find_slot(slot.hash, [](std::int32_t /*code*/) { return false; }) = slot;
+    }
+  }
 
   std::string name_;
   bool is_numeric_;
   std::vector<double> numbers_;
   std::vector<std::int32_t> codes_;
   std::vector<std::string> levels_;
-  std::unordered_map<std::string, std::int32_t, Hash, std::equal_to<>> code_of_;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace baleen
