@@ -15,6 +15,7 @@
 
 #include "arrow_errors.hpp"
 #include "csv_dialect.hpp"
+#include "file_kinds.hpp"
 #include "formatted_numbers.hpp"
 #include "quote_check.hpp"
 
@@ -54,7 +55,7 @@ Stream as_utf8(const Stream& stream, const std::string& encoding) {
 Stream open_text(const std::string& path, const TextFormat& format) {
   static const auto gzip = value_of(arrow::util::Codec::Create(arrow::Compression::GZIP));
   Stream stream = value_of(arrow::io::ReadableFile::Open(path));
-  if (name_key(path).ends_with(".gz"))
+  if (names_gzip(path))
     stream = value_of(arrow::io::CompressedInputStream::Make(gzip.get(), stream));
   return format.encoding.empty() ? stream : as_utf8(stream, format.encoding);
 }

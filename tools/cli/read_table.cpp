@@ -14,6 +14,7 @@
 #include "arrow_errors.hpp"
 #include "baleen/data/arrow_import.hpp"
 #include "column_names.hpp"
+#include "file_kinds.hpp"
 #include "read_csv.hpp"
 #include "tidy_table.hpp"
 
@@ -38,9 +39,7 @@ ArrowTable read_parquet(const std::string& path, const ReadOptions& options) {
 
 ArrowTable read_file(const std::string& path, const ReadOptions& options) {
   try {
-    const std::string key = name_key(path);
-    return key.ends_with(".parquet") || key.ends_with(".pq") ? read_parquet(path, options)
-                                                             : read_csv(path, options);
+    return names_parquet(path) ? read_parquet(path, options) : read_csv(path, options);
   } catch (const std::exception& error) {
     fail("cannot read ", path, ": ", error.what());
   }

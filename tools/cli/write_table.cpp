@@ -14,7 +14,7 @@
 
 #include "arrow_errors.hpp"
 #include "baleen/core/atomic_file.hpp"
-#include "baleen/data/names.hpp"
+#include "file_kinds.hpp"
 
 namespace baleen::cli {
 namespace {
@@ -75,8 +75,7 @@ struct Converter {
 }  // namespace
 
 std::size_t write_table(const std::string& path, const Table& table, Precision precision) {
-  const std::string key = name_key(path);
-  const bool is_parquet = key.ends_with(".parquet") || key.ends_with(".pq");
+  const bool is_parquet = names_parquet(path);
   Converter converter{precision, !is_parquet};
   const std::shared_ptr<arrow::Table> converted = converter.table(table);
 
@@ -84,7 +83,7 @@ std::size_t write_table(const std::string& path, const Table& table, Precision p
     try {
       const auto gzip = value_of(arrow::util::Codec::Create(arrow::Compression::GZIP));
       std::shared_ptr<arrow::io::OutputStream> stream = value_of(std::move(file));
-      if (key.ends_with(".gz"))
+      if (names_gzip(path))
         stream = value_of(arrow::io::CompressedOutputStream::Make(gzip.get(), stream));
       auto options = arrow::csv::WriteOptions::Defaults();
       options.quoting_header =

@@ -54,10 +54,8 @@ class Runner {
     member.cells = memory_.zeros<unsigned long long>(code.cells);
     member.overflowed = memory_.zeros<std::uint32_t>(1);
     on_device_ = memory_.zeros<Member>(1);
-    const int multiprocessors = runtime.limits().multiprocessors;
     for (const Pass& pass : passes) useful_blocks_ = std::max(useful_blocks_, blocks_for(pass));
-    useful_blocks_ = std::min(useful_blocks_, multiprocessors);
-    most_blocks_ = 8 * multiprocessors;
+    most_blocks_ = 8 * runtime.limits().multiprocessors;
   }
 
   /// Throws if an embedding's gradient did not fit. Waits for all earlier work.

@@ -1,0 +1,17 @@
+#pragma once
+
+// A file's kind comes from its name, for reading and writing alike.
+
+#include <string_view>
+
+#include "baleen/data/names.hpp"
+
+namespace baleen::cli {
+
+inline bool names_parquet(std::string_view path) {
+  return name_key(path).ends_with(".parquet") || name_key(path).ends_with(".pq");
+}
+
+inline bool names_gzip(std::string_view path) { return name_key(path).ends_with(".gz"); }
+
+}  // namespace baleen::cli
