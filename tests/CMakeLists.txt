@@ -18,8 +18,19 @@ function(baleen_add_tests folder)
                        PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder core math tensor nn models resources)
+foreach(folder core math tensor nn trees classic models resources)
   baleen_add_tests(${folder} baleen::compiled)
+endforeach()
+
+# The learners' kernels again, on the narrower instruction sets that this processor has.
+file(STRINGS /proc/cpuinfo flags REGEX "^flags" LIMIT_COUNT 1)
+foreach(set sse2 avx2)
+  if(flags MATCHES " ${set} ")
+    foreach(folder trees classic)
+      add_test(NAME ${folder}.${set} COMMAND baleen-${folder}-tests --gtest_brief=1)
+      set_tests_properties(${folder}.${set} PROPERTIES ENVIRONMENT BALEEN_ISA=${set})
+    endforeach()
+  endif()
 endforeach()
 
 baleen_add_tests(gpu baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen-cuda>)

@@ -1,9 +1,12 @@
 #pragma once
 
-// The whole library. nn.hpp is the part for writing networks, and needs no JSON library;
+// The whole library. nn.hpp, trees.hpp and classic.hpp are parts that need no JSON library;
 // gpu/cuda.hpp adds the GPU.
 
+#include "baleen/classic.hpp"
 #include "baleen/data/arrow_import.hpp"
 #include "baleen/data/synthetic_game.hpp"
+#include "baleen/eval/compare.hpp"
 #include "baleen/models/train.hpp"
 #include "baleen/nn.hpp"
+#include "baleen/trees.hpp"

@@ -4,39 +4,41 @@
 
 #include "baleen/core/error.hpp"
 #include "baleen/cpu/kernels.hpp"
+#include "baleen/cpu/learners/kernels.hpp"
+#include "tables.hpp"
 
 namespace baleen::cpu {
 
 #ifdef __aarch64__
 
 namespace neon {
-const KernelTable* compiled_table();
+Tables compiled_tables();
 }
 
-std::vector<const KernelTable*> compiled::supported_kernels() { return {neon::compiled_table()}; }
+static std::vector<Tables> supported_tables() { return {neon::compiled_tables()}; }
 
 #else
 
 namespace sse2 {
-const KernelTable* compiled_table();
+Tables compiled_tables();
 }
 namespace avx2 {
-const KernelTable* compiled_table();
+Tables compiled_tables();
 }
 namespace avx512 {
-const KernelTable* compiled_table();
+Tables compiled_tables();
 }
 
-std::vector<const KernelTable*> compiled::supported_kernels() {
-  std::vector<const KernelTable*> tables;
+static std::vector<Tables> supported_tables() {
+  std::vector<Tables> tables;
   if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512vl")) {
-    tables.push_back(avx512::compiled_table());
+    tables.push_back(avx512::compiled_tables());
   }
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    tables.push_back(avx2::compiled_table());
+    tables.push_back(avx2::compiled_tables());
   }
-  tables.push_back(sse2::compiled_table());
+  tables.push_back(sse2::compiled_tables());
   return tables;
 }
 
@@ -44,21 +46,30 @@ std::vector<const KernelTable*> compiled::supported_kernels() {
 
 namespace {
 
-const KernelTable& choose_kernels() {
+Tables choose_tables() {
   const char* wanted = std::getenv("BALEEN_ISA");
   std::vector<std::string_view> names;
-  for (const KernelTable* table : supported_kernels()) {
-    names.emplace_back(table->instruction_set);
-    if (wanted == nullptr || names.back() == wanted) return *table;
+  for (const Tables& tables : supported_tables()) {
+    names.emplace_back(tables.tensors->instruction_set);
+    if (wanted == nullptr || names.back() == wanted) return tables;
   }
   fail("BALEEN_ISA is '", wanted, "', but this processor runs only: ", listed(names));
 }
 
-}  // namespace
-
-const KernelTable& compiled::kernels() {
-  static const KernelTable& chosen = choose_kernels();
+const Tables& chosen_tables() {
+  static const Tables chosen = choose_tables();
   return chosen;
 }
+
+}  // namespace
+
+std::vector<const KernelTable*> compiled::supported_kernels() {
+  std::vector<const KernelTable*> result;
+  for (const Tables& tables : supported_tables()) result.push_back(tables.tensors);
+  return result;
+}
+
+const KernelTable& compiled::kernels() { return *chosen_tables().tensors; }
+const LearnerKernels& compiled::learner_kernels() { return *chosen_tables().learners; }
 
 }  // namespace baleen::cpu

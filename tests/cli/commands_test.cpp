@@ -130,5 +130,54 @@ TEST_F(Commands, AnIdThatIsAFormulaStaysText) {
   EXPECT_THAT(result.err, HasSubstr("1 ids got a leading '"));
 }
 
+TEST_F(Commands, ExplainsEachKindOfLearner) {
+  const auto explained = [&](const std::string& model, const std::string& options = "") {
+    EXPECT_EQ(run("train users.csv --target ltv --id user_id --out model --model " + model).status,
+              0);
+    return run("explain model " + options).out;
+  };
+  EXPECT_THAT(explained("poisson-tree"),
+              testing::AllOf(HasSubstr("Rule 1: rate "), HasSubstr("Complexity")));
+  EXPECT_THAT(explained("tree", "--dot"), testing::StartsWith("digraph tree {"));
+  EXPECT_THAT(explained("forest --set permutation_importance=true"),
+              HasSubstr("Error if shuffled"));
+  EXPECT_THAT(explained("boost", "--tree 1"), HasSubstr("Rule 1: step "));
+  EXPECT_THAT(run("predict model users.csv --contributions --out -").out,
+              HasSubstr("baseline,from_first_spend"));
+  EXPECT_THAT(explained("logistic"), HasSubstr("country = US"));
+  expect_refusal(run("predict model users.csv --contributions --out -"), "only a model of trees");
+  EXPECT_THAT(explained("svm --set cost=1 --set gamma=1"), HasSubstr("support vectors; cost 1"));
+  train("users.csv");
+  expect_refusal(run("explain model"), "a network has no rules");
+}
+
+TEST_F(Commands, TreesTakeAnExposureAndSayThatTheyUseTheCpu) {
+  write(
+      "counts.csv", "x,days,n\n" + [] {
+        std::string rows;
+        for (int i = 0; i < 50; ++i) rows += "0,2,1\n1,4,12\n";
+        return rows;
+      }());
+  const Result result =
+      run("train counts.csv --target n --exposure days --model poisson-tree --set shrink=0 "
+          "--device cuda --out model");
+  EXPECT_THAT(result.err, HasSubstr("this runs on the CPU"));
+  write("new.csv", "x,Days\n1,10\n");
+  EXPECT_THAT(run("predict model new.csv --out -").out,
+              HasSubstr("will_pay,mode,rate,flags\n\"1\",30,1,1,30,3,"));
+}
+
+TEST_F(Commands, ComparesModelsSideBySide) {
+  const std::string command = "compare users.csv --target ltv --id user_id --folds 3 --models ";
+  EXPECT_THAT(run(command + "tree,ridge").out,
+              testing::AllOf(HasSubstr("G-mean"), HasSubstr("Difference from tree")));
+  const auto json = nlohmann::json::parse(run(command + "tree,ridge --json").out);
+  EXPECT_EQ(json["models"][1]["model"], "ridge");
+  EXPECT_LT(json["models"][1]["metrics"]["rmse"]["low"],
+            json["models"][1]["metrics"]["rmse"]["high"]);
+  EXPECT_TRUE(json["models"][1]["metrics"]["recall"]["value"].is_null());
+  expect_refusal(run(command + "tree,best"), "there is no model 'best'");
+}
+
 }  // namespace
 }  // namespace baleen::test

@@ -53,5 +53,20 @@ TEST(TimeSplit, HoldsOutTheLatestRowsAfterAGap) {
   EXPECT_ERROR(time_split(Column::of_numbers("day", {1, kMissing}), 0.2, 0), "no time in row 2");
 }
 
+TEST(Folds, StratifiedOnesSharePayersEvenlyAndKeepGroups) {
+  std::vector<double> labels(1000), users(1000);
+  for (int row = 0; row < 1000; ++row) labels[row] = row % 50 == 0 ? 9 : 0, users[row] = row % 500;
+  const Folds plain = Folds::stratified(labels, 10, 1);
+  const Folds grouped = Folds::of_groups(Column::of_numbers("user", users), 10, 1, labels);
+  for (int fold = 0; fold < 10; ++fold) {
+    for (const Rows& rows : {plain.split(fold).held_out, grouped.split(fold).held_out}) {
+      EXPECT_EQ(rows.size(), 100);
+      EXPECT_EQ(std::ranges::count(picked<double>(labels, rows), 9), 2);
+    }
+    const Rows rows = grouped.split(fold).held_out;
+    for (int i = 0; i < 50; ++i) EXPECT_EQ(rows[i] + 500, rows[i + 50]);
+  }
+}
+
 }  // namespace
 }  // namespace baleen

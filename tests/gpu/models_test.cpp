@@ -1,7 +1,9 @@
-#include "baleen/baleen.hpp"
+#include "baleen/data/synthetic_game.hpp"
+#include "baleen/models/train.hpp"
 #include "gpu/backends.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/presets.hpp"
 #include "support/samples.hpp"
 
 namespace baleen::test {
@@ -12,11 +14,11 @@ using GpuModels = OnGpu;
 TEST_P(GpuModels, EveryPresetTrainsOnEitherDeviceAndScoresOnBoth) {
   const Table past = synthetic_game(800, 1), fresh = synthetic_game(600, 2);
   const ScratchFolder folder;
-  for (const program::Preset& preset : program::kPresets) {
-    SCOPED_TRACE(preset.name);
+  for (const std::string& preset : network_presets()) {
+    SCOPED_TRACE(preset);
     TrainOptions options{.target = "ltv",
                          .id = "user",
-                         .model = std::string(preset.name),
+                         .model = preset,
                          .settings = {"folds=2", "epochs=3", "rate=0.02", "hidden=[12]"}};
     const Model from_cpu = train(past, options);
     EXPECT_TRUE(close(from_cpu.predict(fresh, {.device = device()}).ltv,

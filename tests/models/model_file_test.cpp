@@ -86,7 +86,7 @@ TEST_F(ModelFile, AValidChecksumDoesNotExcuseAnImpossibleModel) {
   EXPECT_ERROR(Model::load(path), "refers to a later one");
   tamper([&](Json& stored) { first(stored, "map")["primitive"] = "system"; });
   EXPECT_ERROR(Model::load(path), "unknown operator");
-  tamper([](Json& stored) { stored["encoder"]["numbers"][0]["deviation"] = 0; });
+  tamper([](Json& stored) { stored["encoder"]["scales"][0]["deviation"] = 0; });
   EXPECT_ERROR(Model::load(path), "impossible");
   tamper([](Json& stored) { stored.erase("labels"); });
   EXPECT_ERROR(Model::load(path), "it is damaged");

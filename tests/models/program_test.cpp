@@ -5,6 +5,7 @@
 #include "baleen/tensor/evaluate.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/presets.hpp"
 #include "support/samples.hpp"
 
 namespace baleen::test {
@@ -129,13 +130,13 @@ TEST_F(Program, EachAblationCutsWhatThePaperSays) {
 }
 
 TEST_F(Program, EveryPresetTrainsInOnePassOverATile) {
-  for (const program::Preset& preset : program::kPresets) {
-    const Tensor loss = mean(build_preset(std::string(preset.name)).at("loss"));
+  for (const std::string& preset : network_presets()) {
+    const Tensor loss = mean(build_preset(preset).at("loss"));
     const plan::Plan plan = plan::make_plan(gradients(loss, parameters_of({loss})), {});
     EXPECT_EQ(std::ranges::count_if(plan.phases,
                                     [](const auto& phase) { return !phase.tile_program.empty(); }),
               1)
-        << preset.name;
+        << preset;
   }
 }
 

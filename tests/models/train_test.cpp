@@ -4,53 +4,10 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/samples.hpp"
+#include "support/tables.hpp"
 
 namespace baleen::test {
 namespace {
-
-double total(Values values) { return std::accumulate(values.begin(), values.end(), 0.0); }
-
-Table replacing(const Table& table, const std::string& name,
-                const std::function<double(double, std::size_t)>& change) {
-  std::vector<Column> columns = table.columns();
-  std::vector<double> values;
-  for (const double value : table[name].numbers()) values.push_back(change(value, values.size()));
-  *std::ranges::find(columns, name, &Column::name) = Column::of_numbers(name, values);
-  return Table(columns);
-}
-
-class Preset : public testing::TestWithParam<std::string_view> {};
-
-TEST_P(Preset, LearnsSavesLoadsAndPredicts) {
-  const Table fresh = synthetic_game(4000, 2);
-  const Model model =
-      train(synthetic_game(4000, 1), {.target = "ltv",
-                                      .id = "user",
-                                      .model = std::string(GetParam()),
-                                      .settings = {"folds=2", "epochs=25", "rate=0.003"}});
-  const Evaluation result = model.evaluate(fresh);
-  EXPECT_GT(*result.gini, *gini(fresh["ltv"].numbers(), fresh["spend"].numbers()));
-  EXPECT_GT(*result.auc, 0.9);
-  EXPECT_GT(*result.recalls.back().second, 0.85);
-
-  const ScratchFolder folder;
-  model.save(folder / "model");
-  const Predictions before = model.predict(fresh, {.embeddings = true});
-  const Predictions after = Model::load(folder / "model").predict(fresh, {.embeddings = true});
-  EXPECT_EQ(after.ltv, before.ltv);
-  EXPECT_EQ(after.whale_score, before.whale_score);
-  EXPECT_EQ(after.embedding, before.embedding);
-  EXPECT_EQ(after.embedding.size(), fresh.rows() * after.embedding_width);
-  EXPECT_EQ(after.distribution.size(), fresh.rows());
-}
-
-std::vector<std::string_view> preset_names() {
-  std::vector<std::string_view> names(program::kPresets.size());
-  std::ranges::transform(program::kPresets, names.begin(), &program::Preset::name);
-  return names;
-}
-
-INSTANTIATE_TEST_SUITE_P(All, Preset, testing::ValuesIn(preset_names()));
 
 class Training : public testing::Test {
  protected:
@@ -105,8 +62,8 @@ TEST_F(Training, NegativeLabelsAreCountedAndLowerTheTotal) {
     return y == 0 && refunds++ < 10 ? -refund / 10 : y;
   });
   const Model model = train(refunded, quick);
-  EXPECT_EQ(model.ensemble.labels.negative_rows, 10);
-  EXPECT_NEAR(model.ensemble.labels.negative_total, -refund, 1e-6);
+  EXPECT_EQ(model.labels.negative_rows, 10);
+  EXPECT_NEAR(model.labels.negative_total, -refund, 1e-6);
   const std::vector<double> scores = model.predict(game).ltv;
   EXPECT_THAT(scores, testing::Each(testing::Ge(0)));
   EXPECT_NEAR(total(scores) / total(train(game, quick).predict(game).ltv), 0.7, 1e-3);
@@ -147,9 +104,9 @@ TEST_F(Training, ATimeSplitFitsOnEarlyRowsAndCalibratesOnLateOnes) {
   quick.time = "day";
   quick.gap = 100;
   const Model model = train(game, quick);
-  EXPECT_EQ(model.ensemble.labels.rows, 1501);
+  EXPECT_EQ(model.labels.rows, 1501);
   EXPECT_EQ(model.held_out.rows, 400);
-  EXPECT_THAT(model.encoder.number_columns(), testing::Not(testing::Contains("day")));
+  EXPECT_THAT(model.schema.number_columns(), testing::Not(testing::Contains("day")));
   const Rows rows = all_rows(2000);
   EXPECT_LT(*model.evaluate(game.take(std::span(rows).last(400))).errors.total_bias(), 0.1);
 }
@@ -204,22 +161,22 @@ TEST_F(Training, HundredsOfNoiseColumnsDoNotDrownASmallTable) {
   EXPECT_GT(*train(game, {.target = "ltv", .id = "user"}).evaluate(fresh).gini, 0.85);
 }
 
+TEST_F(Training, WeightsDecideWhoseTotalIsMatched) {
+  std::vector<double> weights;
+  for (std::size_t row = 0; row < game.rows(); ++row) weights.push_back(row % 2 == 0 ? 3 : 0);
+  const Table inflated =
+      replacing(game, "ltv", [](double y, std::size_t row) { return row % 2 == 0 ? y : 50; });
+  quick.weight = "weight";
+  const Model model = train(Table(inflated).add_numbers("weight", weights), quick);
+  EXPECT_NEAR(total(model.predict(game).ltv) / total(game["ltv"].numbers()), 1, 0.5);
+  EXPECT_EQ(model.schema.find("weight"), -1);
+  quick.exposure = "sessions";
+  EXPECT_ERROR(train(Table(inflated).add_numbers("weight", weights), quick), "takes no exposure");
+}
+
 TEST_F(Training, TheProgressCallbackCancels) {
   quick.progress = [](const TrainProgress& progress) { return progress.member < 2; };
   EXPECT_ERROR(train(game, quick), "cancelled");
-}
-
-/// Everyone from BR, DE and US pays about 1, 5 and 20; `prefix` renames the countries.
-Table countries(const std::string& prefix) {
-  Random random(1);
-  Column country = Column::of_categories("country"), device = Column::of_categories("device");
-  std::vector<double> ltv;
-  for (int row = 0; row < 12000; ++row) {
-    country.append(prefix + std::array{"BR", "DE", "US"}[row % 3]);
-    device.append(prefix + std::to_string(random.below(5000) * random.below(2)));
-    ltv.push_back(std::array{1, 5, 20}[row % 3] * (0.9 + 0.2 * random.uniform()));
-  }
-  return Table({country, device, Column::of_numbers("ltv", ltv)});
 }
 
 TEST(Scoring, MatchesColumnsAndLevelsByName) {  // T15

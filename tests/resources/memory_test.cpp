@@ -7,7 +7,9 @@
 #include <cstdlib>
 
 #include "baleen/models/train.hpp"
+#include "baleen/trees/row_scorer.hpp"
 #include "support/random_graph.hpp"
+#include "support/tables.hpp"
 
 namespace {
 
@@ -97,6 +99,25 @@ TEST(Memory, TrainingHoldsAtMostTwiceTheEncodedTable) {
                   .threads = 2});
   });
   EXPECT_LT(peak, 2 * kRows * table.columns().size() * sizeof(float) + kAllowance);
+}
+
+TEST(Memory, ScoringOneRowAllocatesNothing) {
+  const auto boost = learn(mixed_table(500, 1), {.target = "y"}, BoostOptions());
+  RowScorer score(boost, {"group", "a", "b", "gappy", "noise", "mean"});
+  const std::array<double, 6> row{score.id("group", "unseen"), 1, 2, kMissing, 0, 1};
+  const std::size_t before = allocations;
+  const double value = score(row);
+  EXPECT_EQ(allocations, before);
+  EXPECT_GT(value, 0);
+}
+
+TEST(Memory, OversamplingDoesNotGrowWithTheLevels) {  // T8
+  const auto peak_with = [](int levels) {
+    const Table table = mixed_table(60000, 1, levels);
+    return peak_of([&] { smote_nc(table, {.target = "y"}, {.levels = SmoteLevels::kVote}); });
+  };
+  // Only the names cost more; one-hot rows would take gigabytes.
+  EXPECT_LT(peak_with(50000), 3 * peak_with(5));
 }
 
 }  // namespace

@@ -23,6 +23,8 @@ struct Arguments {
 
   std::string target;
   std::string id;
+  std::string weight;
+  std::string exposure;
   std::vector<std::string> ignore;
   std::vector<std::string> categorical;
   std::vector<std::string> settings;
@@ -32,7 +34,14 @@ struct Arguments {
 
   std::vector<double> quantiles{0.5, 0.9};
   bool embeddings = false;
+  bool contributions = false;
   std::size_t whales = 0;
+
+  std::vector<std::string> models;
+  int folds = 5;
+
+  bool dot = false;
+  std::size_t tree = 0;
 
   std::size_t users = 100000;
 
@@ -43,6 +52,8 @@ struct Arguments {
 void run_train(const Arguments& arguments);
 void run_predict(const Arguments& arguments);
 void run_evaluate(const Arguments& arguments);
+void run_compare(const Arguments& arguments);
+void run_explain(const Arguments& arguments);
 void run_models(const Arguments& arguments);
 void run_demo(const Arguments& arguments);
 

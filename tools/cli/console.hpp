@@ -32,12 +32,12 @@ class Console {
     drawn_ = now;
   }
 
- private:
   void erase_progress() {
     if (drawn_ != decltype(drawn_){}) std::cerr << "\r\x1b[K";
     drawn_ = {};
   }
 
+ private:
   bool quiet_;
   bool is_terminal_ = isatty(STDERR_FILENO) != 0;
   std::chrono::steady_clock::time_point drawn_;

@@ -54,20 +54,27 @@ void add_tables(CLI::App& command, Arguments& a) {
       ->group("Text files");
 }
 
+void add_training(CLI::App& command, Arguments& a) {
+  add_tables(command, a);
+  command.add_option("--target", a.target, "The column to predict")->required();
+  command.add_option("--id", a.id, "The column that names a user; never a feature");
+  command.add_option("--weight", a.weight, "A column of how much each row counts in training");
+  command.add_option("--exposure", a.exposure,
+                     "A column of the time over which each target was counted");
+  add_list(command, "--ignore", a.ignore, "Columns that are not features");
+  add_list(command, "--categorical", a.categorical, "Columns of numbers that name categories");
+  command.add_option("--set", a.settings, "NAME=VALUE: change a setting of the model")
+      ->allow_extra_args(false);
+  command.add_option("--whale-threshold", a.whale_threshold,
+                     "The value from which a user is a whale (default: the top 0.7%)");
+}
+
 void add_train(CLI::App& app, Arguments& a) {
   CLI::App& train = add_command(app, "train", "Learn a model from a table of users", a, run_train);
-  add_tables(train, a);
-  train.add_option("--target", a.target, "The column to predict")->required();
+  add_training(train, a);
   train.add_option("--out", a.out, "The model file to write")->required();
-  train.add_option("--id", a.id, "The column that names a user; never a feature");
-  add_list(train, "--ignore", a.ignore, "Columns that are not features");
-  add_list(train, "--categorical", a.categorical, "Columns of numbers that name categories");
   train.add_option("--model", a.model,
                    "A name from 'baleen models', or a .json program (default: expltv)");
-  train.add_option("--set", a.settings, "NAME=VALUE: change a setting of the model")
-      ->allow_extra_args(false);
-  train.add_option("--whale-threshold", a.whale_threshold,
-                   "The value from which a user is a whale (default: the top 0.7%)");
   CLI::Option* time = train.add_option("--split-by-time", a.split_by_time,
                                        "Hold out the latest rows by this column, not random ones");
   train
@@ -85,6 +92,8 @@ void add_predict(CLI::App& app, Arguments& a) {
   add_list(predict, "--quantiles", a.quantiles, "Levels between 0 and 1 (default: 0.5,0.9)")
       ->check(CLI::Range(0.000001, 0.999999));
   predict.add_flag("--embeddings", a.embeddings, "Add each user's learned vector");
+  predict.add_flag("--contributions", a.contributions,
+                   "Add what each feature adds to the trees' score (TreeSHAP)");
   predict
       .add_option("--whales", a.whales, "Write only this many users, from the likeliest whale down")
       ->check(count_of_rows());
@@ -102,6 +111,26 @@ void add_evaluate(CLI::App& app, Arguments& a) {
   evaluate.add_flag("--json", a.json, "Print JSON");
 }
 
+void add_compare(CLI::App& app, Arguments& a) {
+  CLI::App& compare =
+      add_command(app, "compare", "Cross-validate models side by side", a, run_compare);
+  add_training(compare, a);
+  add_list(compare, "--models", a.models, "Names or .json programs; the first is the reference")
+      ->required();
+  compare.add_option("--folds", a.folds, "Folds of the cross-validation (default: 5)")
+      ->check(CLI::Range(2, 100));
+  compare.add_flag("--json", a.json, "Print JSON");
+}
+
+void add_explain(CLI::App& app, Arguments& a) {
+  CLI::App& explain = add_command(
+      app, "explain", "Print a model's rules, importances or coefficients", a, run_explain);
+  explain.add_option("MODEL", a.model, "A model file")->required();
+  explain.add_flag("--dot", a.dot, "Print a tree in Graphviz's language");
+  explain.add_option("--tree", a.tree, "Print this tree of an ensemble, counted from 1")
+      ->check(count_of_rows());
+}
+
 int run(int count, char** words) {
   Arguments a;
   CLI::App app("Predicts customer lifetime value, who will pay, and who the whales are.", "baleen");
@@ -110,6 +139,8 @@ int run(int count, char** words) {
   add_train(app, a);
   add_predict(app, a);
   add_evaluate(app, a);
+  add_compare(app, a);
+  add_explain(app, a);
   add_command(app, "models", "List the models", a, run_models)
       .add_option("NAME", a.model, "Print this model's program and settings");
   CLI::App& demo =

@@ -21,6 +21,11 @@ std::vector<Headline> headlines(const Evaluation& e) {
           {"gini_payers", "Gini among payers", e.payer_gini},
           {"gini_whales", "Gini among whales", e.whale_gini},
           {"auc", "AUC of paying", e.auc},
+          {"precision", "Precision", e.confusion.precision()},
+          {"recall", "Recall", e.confusion.recall()},
+          {"specificity", "Specificity", e.confusion.specificity()},
+          {"g_mean", "G-mean", e.confusion.g_mean()},
+          {"f_score", "F-score", e.confusion.f_score()},
           {"spearman", "Spearman", e.spearman},
           {"rmse", "RMSE", e.errors.rmse()},
           {"mae", "MAE", e.errors.mae()},
@@ -38,10 +43,46 @@ Metric over_mean(Metric error, const ErrorSums& group) {
 }
 
 void print_row(std::ostream& out, const std::string& label, int label_width,
-               const std::vector<std::string>& cells) {
+               const std::vector<std::string>& cells, int cell_width = 14) {
   out << std::left << std::setw(label_width) << label << std::right;
-  for (const std::string& cell : cells) out << ' ' << std::setw(14) << cell;
+  for (const std::string& cell : cells) out << ' ' << std::setw(cell_width) << cell;
   out << '\n';
+}
+
+using EstimatesPart = decltype(&Estimates::own);
+
+/// With `mark`, an interval that leaves out 0 gets a star.
+std::string interval_text(const Estimate& estimate, bool mark) {
+  if (!estimate.value) return mark ? "undefined  " : "undefined";
+  const int decimals = std::abs(*estimate.value) < 100 ? 3 : 0;
+  std::string text = fixed(estimate.value, decimals);
+  if (estimate.low)
+    text += message(" [", fixed(estimate.low, decimals), ", ", fixed(estimate.high, decimals), ']');
+  return !mark ? text
+               : text + (estimate.low && (estimate.low > 0 || estimate.high < 0) ? " *" : "  ");
+}
+
+void print_estimates(std::ostream& out, std::span<const Comparison::Entry> entries,
+                     EstimatesPart part) {
+  constexpr std::array<const char*, kComparedMetrics.size()> kLabels{
+      "Gini",      "AUC of paying", "RMSE",        "MAE",    "Predicted / actual",
+      "Precision", "Recall",        "Specificity", "G-mean", "F-score"};
+  const bool is_difference = part == &Estimates::difference;
+  std::vector<std::vector<std::string>> rows(kLabels.size() + 2);
+  std::size_t width = 0;
+  for (const Comparison::Entry& entry : entries) {
+    rows.front().push_back(entry.model + (is_difference ? "  " : ""));
+    for (std::size_t k = 0; k < kLabels.size(); ++k)
+      rows[k + 1].push_back(interval_text((entry.estimates.*part)[k], is_difference));
+    rows.back().push_back(fixed(entry.seconds, 2));
+    for (const std::vector<std::string>& row : rows) width = std::max(width, row.back().size() + 1);
+  }
+  const auto print = [&](const std::string& label, std::size_t row) {
+    print_row(out, label, 18, rows[row], static_cast<int>(width));
+  };
+  print("", 0);
+  for (std::size_t k = 0; k < kLabels.size(); ++k) print(kLabels[k], k + 1);
+  if (!is_difference) print("Seconds to train", rows.size() - 1);
 }
 
 }  // namespace
@@ -120,6 +161,34 @@ void print_json(std::ostream& out, const Evaluation& evaluation, const FlagCount
                                {"normalized_rmse", json_of(over_mean(group.rmse(), group))}});
   }
   for (const auto& [name, count] : flags) json["flagged_rows"][name] = count;
+  out << json.dump(2) << '\n';
+}
+
+void print_comparison(std::ostream& out, const Comparison& comparison) {
+  out << comparison.rows << " rows with " << comparison.payers << " payers, in " << comparison.folds
+      << " folds; 95% bootstrap intervals\n\n";
+  print_estimates(out, comparison.entries, &Estimates::own);
+  if (comparison.entries.size() == 1) return;
+  out << "\nDifference from " << comparison.entries[0].model
+      << "; * where the paired interval leaves out 0\n\n";
+  print_estimates(out, std::span(comparison.entries).subspan(1), &Estimates::difference);
+}
+
+void print_json(std::ostream& out, const Comparison& comparison) {
+  Json json{{"rows", comparison.rows}, {"payers", comparison.payers}, {"folds", comparison.folds}};
+  for (const Comparison::Entry& entry : comparison.entries) {
+    Json model{{"model", entry.model}, {"seconds", entry.seconds}};
+    for (const auto& [name, part] :
+         {std::pair{"metrics", &Estimates::own}, {"difference", &Estimates::difference}}) {
+      for (std::size_t k = 0; k < kComparedMetrics.size(); ++k) {
+        const Estimate& estimate = (entry.estimates.*part)[k];
+        model[name][std::string(kComparedMetrics[k])] = {{"value", json_of(estimate.value)},
+                                                         {"low", json_of(estimate.low)},
+                                                         {"high", json_of(estimate.high)}};
+      }
+    }
+    json["models"].push_back(model);
+  }
   out << json.dump(2) << '\n';
 }
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "baleen/metrics/evaluation.hpp"
+#include "baleen/eval/comparison.hpp"
 
 namespace baleen::cli {
 
@@ -21,6 +21,11 @@ void print_metrics(std::ostream& out, const NamedEvaluations& models);
 void print_details(std::ostream& out, const Evaluation& evaluation);
 
 void print_json(std::ostream& out, const Evaluation& evaluation, const FlagCounts& flags);
+
+/// Each metric of each model with its interval, then the differences from the first model.
+void print_comparison(std::ostream& out, const Comparison& comparison);
+
+void print_json(std::ostream& out, const Comparison& comparison);
 
 /// A number with so many decimals, or "undefined".
 std::string fixed(Metric value, int decimals);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "baleen/data/table.hpp"
-#include "baleen/models/predictions.hpp"
+#include "baleen/models/model.hpp"
 #include "report.hpp"
 
 namespace baleen::cli {
@@ -44,6 +44,9 @@ inline Table score_table(const Table& users, const std::string& id, const Predic
   }
   scores.add_numbers("predicted_ltv", predictions.ltv);
   for (const auto& [name, values] : {std::pair{"pay_probability", &predictions.pay_probability},
+                                     {"will_pay", &predictions.will_pay},
+                                     {"mode", &predictions.mode},
+                                     {"rate", &predictions.rate},
                                      {"whale_score", &predictions.whale_score},
                                      {"whale_given_payer", &predictions.whale_given_payer}}) {
     if (!values->empty()) scores.add_numbers(name, *values);
@@ -68,6 +71,18 @@ inline Table score_table(const Table& users, const std::string& id, const Predic
         [&](std::size_t row) { return predictions.embedding[row * width + i]; });
   }
   return scores;
+}
+
+inline void add_contributions(Table& scores, const Model& model, const Table& users, int threads) {
+  const int outputs = model.trees()->sum().outputs();
+  for (int output = 0; output < outputs; ++output) {
+    const std::string stem = outputs == 1 ? "" : std::array{"pay_", "mu_", "sigma_"}[output];
+    Outputs columns = model.contributions(users, output, threads);
+    scores.add(Column::of_numbers(stem + "baseline", std::move(columns.back())));
+    for (int feature = 0; feature < model.schema.size(); ++feature)
+      scores.add(Column::of_numbers(stem + "from_" + model.schema.name(feature),
+                                    std::move(columns[feature])));
+  }
 }
 
 }  // namespace baleen::cli

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <vector>
 
 namespace baleen {
@@ -19,6 +20,14 @@ inline Rows all_rows(std::size_t count) {
   Rows rows(count);
   std::iota(rows.begin(), rows.end(), Row{0});
   return rows;
+}
+
+/// The values of these rows, in this order.
+template <class T>
+std::vector<T> picked(std::span<const T> values, std::span<const Row> rows) {
+  std::vector<T> result(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) result[i] = values[rows[i]];
+  return result;
 }
 
 }  // namespace baleen

@@ -64,6 +64,14 @@ class ThreadPool {
     run_job(count);
   }
 
+  /// Covers 0 ... count - 1 with calls task(first, end, thread), `block` indices at a time.
+  template <class Task>
+  void run_blocks(std::size_t count, std::size_t block, const Task& task) {
+    run(static_cast<int>((count + block - 1) / block), [&](int index, int thread) {
+      task(index * block, std::min(count, (index + 1) * block), thread);
+    });
+  }
+
  private:
   /// Tasks are dealt to the threads in turn. `range` packs a thread's unclaimed turns, [first,
   /// end), so that one exchange claims a task.

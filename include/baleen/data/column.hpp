@@ -10,11 +10,11 @@
 #include <span>
 #include <string>
 #include <string_view>
-
 #include <utility>
 #include <vector>
 
 #include "baleen/core/error.hpp"
+#include "baleen/core/rows.hpp"
 
 namespace baleen {
 
@@ -94,6 +94,20 @@ class Column {
   }
 
   void reserve(std::size_t rows) { is_numeric_ ? numbers_.reserve(rows) : codes_.reserve(rows); }
+
+  /// These rows, in this order.
+  Column take(std::span<const Row> rows) const {
+    if (is_numeric_) return of_numbers(name_, picked<double>(numbers_, rows));
+    Column part = of_categories(name_);
+    part.reserve(rows.size());
+    std::vector<std::int32_t> new_codes(levels_.size(), -1);
+    for (const Row row : rows) {
+      std::int32_t& code = new_codes[codes_[row]];
+      code < 0 ? part.append(levels_[codes_[row]]) : part.codes_.push_back(code);
+      code = part.codes_.back();
+    }
+    return part;
+  }
 
   /// The same values as categories: each distinct number is a level.
   Column as_categories() const {

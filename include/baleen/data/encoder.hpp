@@ -1,233 +1,154 @@
 #pragma once
 
+// Inputs as the floats that networks, linear models and kernels read.
+
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
-#include <deque>
-#include <set>
+#include <limits>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "baleen/core/dataset.hpp"
-#include "baleen/core/random.hpp"
-#include "baleen/core/thread_pool.hpp"
-#include "baleen/data/features.hpp"
-#include "baleen/data/names.hpp"
-#include "baleen/data/series.hpp"
+#include "baleen/data/schema.hpp"
 
 namespace baleen {
 
-/// Reasons to trust a row's score less; a row's flags are a sum of these.
-enum RowFlag : std::uint8_t {
-  /// A category had a level that was rare or unseen in training.
-  kPooledLevel = 1,
-  /// A number lay far outside the training range, and was read as the end of that range.
-  kExtremeNumber = 2,
-  /// The score reached the model's bound.
-  kCapped = 4,
-  /// A number was missing in a column that had no gaps in training.
-  kMissingNumber = 8,
-};
+/// A number is standardised. On the log scale it is first divided by the column's median size, so
+/// that its unit does not matter, and passed through a signed logarithm.
+struct NumberScale {
+  /// Nothing is extrapolated beyond the training range.
+  double lowest = 0;
+  double highest = 0;
+  /// Whether a second input marks missing values, which themselves become 0.
+  bool marks_missing = false;
+  /// 0 off the log scale.
+  double median_size = 0;
+  double mean = 0;
+  double deviation = 1;
 
-struct EncoderOptions {
-  /// Columns that are not features, such as the label and the id.
-  std::vector<std::string> exclude{};
-  /// Columns of numbers that name categories.
-  std::vector<std::string> categorical{};
-  /// A level is pooled if it has fewer rows than this and than 2% of the table, or fewer than 5.
-  int min_level_rows = 200;
-  /// In standard deviations.
-  double clip = 12;
-};
-
-/// Rows of a table as a network reads them.
-struct Encoded {
-  Floats numbers;
-  Ids categories;
-  std::vector<std::uint8_t> flags;
-};
-
-/// Turns tables into the fields "numbers" and "categories". Columns are matched by name. Each field
-/// has at least one column, of zeros if the table has none of its kind.
-struct Encoder {
-  std::vector<DailySeries> series;
-  /// By name, so that the order of a table's columns does not affect a model. The numbers include
-  /// the summaries of the series.
-  std::vector<NumberFeature> numbers;
-  std::vector<CategoryFeature> categories;
-  double clip = 0;
-  int min_level_rows = 0;
-  /// Columns that were constant, numbered the rows, or had only rare levels.
-  std::vector<std::string> unused;
-
-  static Encoder fit(const Table& table, std::span<const Row> rows,
-                     const EncoderOptions& options = {}) {
-    for (const std::string& name : options.exclude) (void)table[name];
-    for (const std::string& name : options.categorical) (void)table[name];
-    require(options.clip > 0 && options.min_level_rows > 0,
-            "clip and min_level_rows must be positive");
-    Encoder encoder;
-    encoder.clip = options.clip;
-    encoder.min_level_rows =
-        std::min(options.min_level_rows, std::max(5, static_cast<int>(rows.size() / 50)));
-    const auto keep = [&](auto feature, auto& kept) {
-      feature.is_informative() ? kept.push_back(std::move(feature))
-                               : encoder.unused.push_back(feature.name);
-    };
-    const auto is_feature = [&](const std::string& name) {
-      return std::ranges::count(options.exclude, name) == 0;
-    };
-    const auto is_number_feature = [&](const std::string& name) {
-      return is_feature(name) && table[name].is_numeric() &&
-             std::ranges::count(options.categorical, name) == 0;
-    };
-    for (const Column& column : table.columns()) {
-      if (is_number_feature(column.name()) && counts_rows(column.numbers())) {
-        encoder.unused.push_back(column.name());
-      } else if (is_number_feature(column.name())) {
-        keep(NumberFeature::fit(column, rows), encoder.numbers);
-      } else if (is_feature(column.name())) {
-        keep(CategoryFeature::fit(column, rows, encoder.min_level_rows), encoder.categories);
-      }
+  static NumberScale fit(const NumberFeature& feature, std::span<const double> values,
+                         std::span<const Row> rows, bool log_scale) {
+    constexpr std::size_t kSample = 200000;
+    const std::size_t every = rows.size() / kSample + 1;
+    std::vector<double> sample;
+    std::size_t seen = 0;
+    for (const Row row : rows) {
+      if (!std::isfinite(values[row])) continue;
+      if (seen == 0) sample.push_back(values[row]);
+      if (++seen == every) seen = 0;
     }
-    encoder.series = DailySeries::find(table, is_number_feature);
-    for (const Table summaries = encoder.summarize(table);
-         const Column& column : summaries.columns()) {
-      keep(NumberFeature::fit(column, rows), encoder.numbers);
+    NumberScale scale{feature.lowest, feature.highest, feature.has_gaps};
+    if (log_scale) scale.median_size = median_size_of(sample);
+    const auto count = static_cast<double>(sample.size());
+    double size = 0;
+    for (double& value : sample) {
+      value = scale.squash(value);
+      scale.mean += value / count;
+      size = std::max(size, std::abs(value));
     }
-    const auto by_name = [](const auto& feature) {
-      return std::pair(name_key(feature.name), feature.name);
-    };
-    std::ranges::sort(encoder.numbers, {}, by_name);
-    std::ranges::sort(encoder.categories, {}, by_name);
-    require(!encoder.numbers.empty() || !encoder.categories.empty(),
-            "the table has no usable feature",
-            encoder.unused.empty() ? "" : "; constant, a row number, or only rare levels: ",
-            listed(encoder.unused));
-    return encoder;
+    double variance = 0;
+    for (const double value : sample) variance += std::pow((value - scale.mean) / size, 2) / count;
+    if (variance > 1e-24) scale.deviation = size * std::sqrt(variance);
+    return scale;
   }
 
-  /// The columns of numbers that a table must have.
-  std::vector<std::string> number_columns() const {
-    std::set<std::string> names;
-    Table days;
-    for (const DailySeries& each : series) {
-      for (const std::string& day : each.days) {
-        if (names.insert(day).second) days.add(Column::of_numbers(day));
-      }
-    }
-    const Table summaries = summarize(days);
-    for (const NumberFeature& feature : numbers) {
-      if (!summaries.contains(feature.name)) names.insert(feature.name);
-    }
-    return {names.begin(), names.end()};
-  }
-
-  int number_width() const {
-    const auto marks = std::ranges::count(numbers, true, &NumberFeature::marks_missing);
-    return std::max(1, static_cast<int>(numbers.size() + marks));
-  }
-
-  /// How many ids each column of "categories" has.
-  std::vector<int> id_counts() const {
-    std::vector<int> counts(std::max<std::size_t>(1, categories.size()), 1);
-    std::ranges::transform(categories, counts.begin(), &CategoryFeature::id_count);
-    return counts;
-  }
-
-  Encoded encode(const Table& table, ThreadPool& pool) const {
-    const Sources sources = find_sources(table);
-    const std::size_t rows = table.rows();
-    Encoded encoded{Floats(rows * number_width()), Ids(rows * id_counts().size()),
-                    std::vector<std::uint8_t>(rows)};
-    constexpr std::size_t kBlock = 512;
-    pool.run(static_cast<int>((rows + kBlock - 1) / kBlock), [&](int block, int /*thread*/) {
-      encode_rows(sources, block * kBlock, std::min(rows, (block + 1) * kBlock), encoded);
-    });
-    return encoded;
-  }
-
-  /// Hides the level of a few random rows, so that each column's pooled id has as many training
-  /// rows as any other. It then stands for an average user, where it would have stayed untrained.
-  void train_pooled_ids(Encoded& encoded, std::span<const Row> rows, std::uint64_t seed) const {
-    for (std::size_t column = 0; column < categories.size(); ++column) {
-      const auto id_of = [&](Row row) -> auto& {
-        return encoded.categories[row * categories.size() + column];
-      };
-      auto pooled = std::ranges::count(rows, CategoryFeature::kPooled, id_of);
-      Random random(seed, column);
-      for (; pooled < min_level_rows; ++pooled)
-        id_of(rows[random.below(rows.size())]) = CategoryFeature::kPooled;
-    }
-  }
-
-  Dataset dataset(Encoded&& encoded) const {
-    Dataset data;
-    data.add_numbers("numbers", std::move(encoded.numbers), number_width());
-    data.add_ids("categories", std::move(encoded.categories), static_cast<int>(id_counts().size()));
-    return data;
+  float encode(double value, double clip) const {
+    if (std::isnan(value)) return 0;
+    const double standard = (squash(std::clamp(value, lowest, highest)) - mean) / deviation;
+    return static_cast<float>(std::clamp(standard, -clip, clip));
   }
 
  private:
-  struct Sources {
-    std::vector<std::span<const double>> values;
-    std::vector<std::span<const std::int32_t>> codes;
-    std::vector<std::vector<std::int32_t>> ids_of_levels;
-    std::deque<Column> converted;
-    Table summaries;
-  };
-
-  /// A row number tells only how the file was sorted, which may be by the label.
-  static bool counts_rows(std::span<const double> values) {
-    return values.size() >= 10 && std::ranges::adjacent_find(values, [](double a, double b) {
-                                    return b != a + 1;
-                                  }) == values.end();
+  double squash(double value) const {
+    if (value == 0 || median_size == 0) return value;
+    const double ratio =
+        std::min(std::abs(value) / median_size, std::numeric_limits<double>::max());
+    return std::copysign(std::log(1 + ratio), value);
   }
 
-  Table summarize(const Table& table) const {
-    Table summaries;
-    for (const DailySeries& each : series) each.summarize(table, summaries);
-    return summaries;
-  }
-
-  Sources find_sources(const Table& table) const {
-    Sources sources;
-    sources.summaries = summarize(table);
-    for (const NumberFeature& feature : numbers) {
-      const Table& home = sources.summaries.contains(feature.name) ? sources.summaries : table;
-      sources.values.push_back(home[feature.name].numbers());
+  static double median_size_of(const std::vector<double>& sample) {
+    std::vector<double> sizes;
+    for (const double value : sample) {
+      if (value != 0) sizes.push_back(std::abs(value));
     }
-    for (const CategoryFeature& feature : categories) {
-      const Column* column = &table[feature.name];
-      if (column->is_numeric()) column = &sources.converted.emplace_back(column->as_categories());
-      sources.codes.push_back(column->codes());
-      sources.ids_of_levels.push_back(feature.ids_of_levels(*column));
-    }
-    return sources;
+    const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 2);
+    std::nth_element(sizes.begin(), middle, sizes.end());
+    return sizes.empty() ? 1 : *middle;
+  }
+};
+
+struct Scaling {
+  bool log_scale = false;
+  /// In standard deviations. By default, only the log scale is clipped.
+  double clip = log_scale ? 12 : 1e6;
+};
+
+struct Encoder {
+  std::vector<NumberScale> scales;
+  double clip = 0;
+
+  static Encoder fit(const Schema& schema, const Inputs& inputs, std::span<const Row> rows,
+                     const Scaling& scaling, ThreadPool& pool) {
+    require(scaling.clip > 0, "clip must be positive, not ", scaling.clip);
+    Encoder encoder{std::vector<NumberScale>(schema.numbers.size()), scaling.clip};
+    pool.run(static_cast<int>(schema.numbers.size()), [&](int i, int /*thread*/) {
+      encoder.scales[i] =
+          NumberScale::fit(schema.numbers[i], inputs.numbers[i], rows, scaling.log_scale);
+    });
+    return encoder;
   }
 
-  void encode_rows(const Sources& sources, std::size_t first, std::size_t end,
-                   Encoded& encoded) const {
-    const std::size_t width = number_width();
-    for (std::size_t i = 0, place = 0; i < numbers.size();
-         place += numbers[i++].marks_missing ? 2 : 1) {
-      for (std::size_t row = first; row < end; ++row) {
-        const double value = sources.values[i][row];
-        float* inputs = &encoded.numbers[row * width + place];
-        inputs[0] = numbers[i].encode(value, clip);
-        if (std::isnan(value) && numbers[i].marks_missing) inputs[1] = 1;
-        if (std::isnan(value) && !numbers[i].marks_missing) encoded.flags[row] |= kMissingNumber;
-        if (numbers[i].is_extreme(value)) encoded.flags[row] |= kExtremeNumber;
+  /// How many floats the numbers of a row become.
+  int width() const {
+    return static_cast<int>(scales.size() +
+                            std::ranges::count(scales, true, &NumberScale::marks_missing));
+  }
+
+  /// Calls put(i, place, value) for each of the floats of rows[i].
+  template <class Put>
+  void encode(const Inputs& inputs, std::span<const Row> rows, const Put& put) const {
+    int place = 0;
+    for (std::size_t feature = 0; feature < scales.size(); ++feature) {
+      const NumberScale& scale = scales[feature];
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        const double value = inputs.numbers[feature][rows[i]];
+        put(i, place, scale.encode(value, clip));
+        if (scale.marks_missing) put(i, place + 1, std::isnan(value) ? 1.0F : 0.0F);
       }
+      place += scale.marks_missing ? 2 : 1;
     }
-    for (std::size_t i = 0; i < categories.size(); ++i) {
-      for (std::size_t row = first; row < end; ++row) {
-        const std::int32_t id = sources.ids_of_levels[i][sources.codes[i][row]];
-        encoded.categories[row * categories.size() + i] = id;
-        if (id == CategoryFeature::kPooled) encoded.flags[row] |= kPooledLevel;
+  }
+
+  /// The floats of these rows, row after row and `stride` apart.
+  Floats matrix(const Inputs& inputs, std::span<const Row> rows, std::size_t stride,
+                ThreadPool& pool) const {
+    Floats values(rows.size() * stride);
+    pool.run_blocks(rows.size(), 512, [&](std::size_t first, std::size_t end, int /*thread*/) {
+      encode(inputs, rows.subspan(first, end - first), [&](std::size_t i, int place, float value) {
+        values[(first + i) * stride + place] = value;
+      });
+    });
+    return values;
+  }
+
+  /// The fields "numbers" and "categories". Each has at least one column, of zeros if the table has
+  /// none of its kind.
+  Dataset dataset(const Inputs& inputs, ThreadPool& pool) const {
+    Dataset data;
+    const int numbers = std::max(1, width());
+    data.add_numbers("numbers", matrix(inputs, all_rows(inputs.rows), numbers, pool), numbers);
+    const std::size_t fields = std::max<std::size_t>(1, inputs.ids.size());
+    Ids ids(inputs.rows * fields);
+    pool.run_blocks(inputs.rows, 4096, [&](std::size_t first, std::size_t end, int /*thread*/) {
+      for (std::size_t field = 0; field < inputs.ids.size(); ++field) {
+        for (std::size_t row = first; row < end; ++row)
+          ids[row * fields + field] = inputs.ids[field][row];
       }
-    }
+    });
+    data.add_ids("categories", std::move(ids), static_cast<int>(fields));
+    return data;
   }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// How one column becomes a network's input. Both kinds are fitted on training rows only, and never
-// look at the label.
+// What training saw of one column. Both kinds are fitted on training rows only, and never look at
+// the label.
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,6 @@
 #include <limits>
 #include <span>
 #include <string>
-
 #include <unordered_map>
 #include <vector>
 
@@ -20,76 +19,35 @@
 
 namespace baleen {
 
-/// A number is divided by the column's median size, so that its unit does not matter, passed
-/// through a signed logarithm, standardised and clipped. A missing one becomes 0.
 struct NumberFeature {
   std::string name;
-  double scale = 1;
-  double mean = 0;
-  double deviation = 1;
-  /// The range of the training values. Nothing is extrapolated beyond it.
-  double lowest = std::numeric_limits<double>::infinity();
-  double highest = -std::numeric_limits<double>::infinity();
-  /// Whether training saw gaps, in which case a second input marks them.
-  bool marks_missing = false;
+  /// The range of the finite training values.
+  double lowest = 0;
+  double highest = 0;
+  bool has_gaps = false;
 
   static NumberFeature fit(const Column& column, std::span<const Row> rows) {
-    NumberFeature feature{column.name()};
     const std::span<const double> values = column.numbers();
-    // Moments come from an even sample of the values; the range comes from them all.
-    constexpr std::size_t kSample = 200000;
-    const std::size_t every = rows.size() / kSample + 1;
-    std::vector<double> sample;
-    std::size_t skip = 0;
+    double lowest = std::numeric_limits<double>::infinity();
+    double highest = -lowest;
+    bool has_gaps = false;
     for (const Row row : rows) {
-      feature.marks_missing |= std::isnan(values[row]);
-      if (!std::isfinite(values[row])) continue;
-      feature.lowest = std::min(feature.lowest, values[row]);
-      feature.highest = std::max(feature.highest, values[row]);
-      if (skip-- > 0) continue;
-      sample.push_back(values[row]);
-      skip = every - 1;
+      const double value = values[row];
+      if (value >= lowest && value <= highest) continue;
+      has_gaps |= std::isnan(value);
+      if (!std::isfinite(value)) continue;
+      lowest = std::min(lowest, value);
+      highest = std::max(highest, value);
     }
-    if (sample.empty()) return {.name = column.name(), .lowest = 0, .highest = 0};
-    feature.fit_moments(std::move(sample));
-    return feature;
+    if (lowest > highest) return {column.name()};
+    return {column.name(), lowest, highest, has_gaps};
   }
 
-  bool is_informative() const { return lowest < highest || marks_missing; }
-
-  float encode(double value, double clip) const {
-    if (std::isnan(value)) return 0;
-    const double standard = (squash(std::clamp(value, lowest, highest)) - mean) / deviation;
-    return static_cast<float>(std::clamp(standard, -clip, clip));
-  }
+  bool is_informative() const { return lowest < highest || has_gaps; }
 
   /// Whether the value lies further outside the training range than that range is wide.
   bool is_extreme(double value) const {
-    return value - highest > highest - lowest || lowest - value > highest - lowest;
-  }
-
- private:
-  double squash(double value) const {
-    const double ratio = std::min(std::abs(value) / scale, std::numeric_limits<double>::max());
-    return value == 0 ? 0 : std::copysign(std::log(1 + ratio), value);
-  }
-
-  void fit_moments(std::vector<double> sample) {
-    std::vector<double> sizes;
-    for (const double value : sample) {
-      if (value != 0) sizes.push_back(std::abs(value));
-    }
-    const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 2);
-    std::nth_element(sizes.begin(), middle, sizes.end());
-    if (!sizes.empty()) scale = *middle;
-    const auto count = static_cast<double>(sample.size());
-    for (double& value : sample) {
-      value = squash(value);
-      mean += value / count;
-    }
-    double variance = 0;
-    for (const double value : sample) variance += (value - mean) * (value - mean) / count;
-    if (variance > 1e-24) deviation = std::sqrt(variance);
+    return std::max(value - highest, lowest - value) > highest - lowest;
   }
 };
 
@@ -119,16 +77,19 @@ struct CategoryFeature {
   bool is_informative() const { return !levels.empty(); }
   int id_count() const { return static_cast<int>(levels.size()) + 1; }
 
-  /// The id of each level of a column of categories.
-  std::vector<std::int32_t> ids_of_levels(const Column& column) const {
+  /// The id of each row of a column.
+  std::vector<std::int32_t> ids_of_rows(const Column& column) const {
+    if (column.is_numeric()) return ids_of_rows(column.as_categories());
     std::unordered_map<std::string, std::int32_t> id_of;
     for (int id = 1; id < id_count(); ++id) id_of.emplace(levels[id - 1], id);
     for (int id = 1; id < id_count(); ++id) id_of.emplace(plain_spelling(levels[id - 1]), id);
-    std::vector<std::int32_t> ids;
+    std::vector<std::int32_t> of_levels;
     for (const std::string& level : column.levels()) {
       const auto known = id_of.find(id_of.contains(level) ? level : plain_spelling(level));
-      ids.push_back(known == id_of.end() ? kPooled : known->second);
+      of_levels.push_back(known == id_of.end() ? kPooled : known->second);
     }
+    std::vector<std::int32_t> ids(column.size());
+    std::ranges::transform(column.codes(), ids.begin(), [&](int code) { return of_levels[code]; });
     return ids;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <string>
 #include <utility>
@@ -10,7 +11,7 @@
 
 #include "baleen/core/random.hpp"
 #include "baleen/core/rows.hpp"
-#include "baleen/data/column.hpp"
+#include "baleen/data/table.hpp"
 
 namespace baleen {
 
@@ -20,6 +21,42 @@ struct Split {
   Rows held_out;
 };
 
+/// Rows that belong together, such as those of one user.
+struct Grouping {
+  Rows of_row;
+  Row count = 0;
+  /// What the groups are, for messages.
+  std::string noun = "rows";
+
+  static Grouping of_rows(std::size_t rows) { return Grouping(rows); }
+
+  /// Rows with the same value are a group. A row without a value is a group of its own.
+  Grouping(const Column& column) : noun("distinct values of '" + column.name() + "'") {
+    column.is_numeric() ? read(column.as_categories()) : read(column);
+  }
+
+  /// By the column `id`, or each row alone if that is empty.
+  static Grouping by(const Table& table, const std::string& id) {
+    return id.empty() ? of_rows(table.rows()) : Grouping(table[id]);
+  }
+
+  bool has_repeats() const { return count < of_row.size(); }
+
+ private:
+  explicit Grouping(std::size_t rows) : of_row(all_rows(rows)), count(rows) {}
+
+  void read(const Column& column) {
+    const std::vector<std::string>& levels = column.levels();
+    const std::size_t missing = std::ranges::find(levels, "") - levels.begin();
+    of_row.assign(column.codes().begin(), column.codes().end());
+    count = static_cast<Row>(levels.size());
+    bool first_missing = true;
+    for (Row& group : of_row) {
+      if (group == missing && !std::exchange(first_missing, false)) group = count++;
+    }
+  }
+};
+
 /// Deals rows, or groups of rows, at random into folds of nearly equal size.
 class Folds {
  public:
@@ -27,27 +64,32 @@ class Folds {
     return {deal(rows, count, seed, "rows"), count};
   }
 
-  /// Rows with the same value in `groups`, such as a user's id, share a fold. A row without a
-  /// value is a group of its own.
-  static Folds of_groups(const Column& groups, int count, std::uint64_t seed) {
-    if (groups.is_numeric()) return of_groups(groups.as_categories(), count, seed);
-    const std::vector<std::string>& levels = groups.levels();
-    const std::size_t missing = std::ranges::find(levels, "") - levels.begin();
-    Rows group_of(groups.codes().begin(), groups.codes().end());
-    auto group_count = static_cast<Row>(levels.size());
-    bool first_missing = true;
-    for (Row& group : group_of) {
-      if (group == missing && !std::exchange(first_missing, false)) group = group_count++;
+  /// Payers, whose label is above 0, are spread evenly over the folds.
+  static Folds stratified(std::span<const double> labels, int count, std::uint64_t seed) {
+    return of_groups(Grouping::of_rows(labels.size()), count, seed, labels);
+  }
+
+  /// Rows of one group share a fold. Given `labels`, the groups with a payer are spread evenly.
+  static Folds of_groups(const Grouping& groups, int count, std::uint64_t seed,
+                         std::span<const double> labels = {}) {
+    require(labels.empty() || labels.size() == groups.of_row.size(), "there are ", labels.size(),
+            " labels for ", groups.of_row.size(), " rows");
+    std::vector<std::uint8_t> dealt = deal(groups.count, count, seed, groups.noun);
+    if (!labels.empty()) {
+      std::vector<bool> pays(groups.count);
+      for (Row row = 0; row < labels.size(); ++row) {
+        if (labels[row] > 0) pays[groups.of_row[row]] = true;
+      }
+      Rows order = all_rows(groups.count);
+      Random(seed).shuffle(order);
+      std::stable_partition(order.begin(), order.end(), [&](Row group) { return pays[group]; });
+      for (std::size_t i = 0; i < order.size(); ++i) dealt[order[i]] = i % count;
     }
-    const std::vector<std::uint8_t> dealt =
-        deal(group_count, count, seed, "distinct values of '" + groups.name() + "'");
-    std::vector<std::uint8_t> folds;
-    folds.reserve(group_of.size());
-    for (const Row group : group_of) folds.push_back(dealt[group]);
-    return {std::move(folds), count};
+    return {picked<std::uint8_t>(dealt, groups.of_row), count};
   }
 
   int count() const { return count_; }
+  std::size_t rows() const { return fold_of_.size(); }
 
   /// Holds out one fold.
   Split split(int fold) const {
@@ -76,6 +118,25 @@ class Folds {
   std::vector<std::uint8_t> fold_of_;
   int count_;
 };
+
+/// Holds out a random `share`, rounded down, of the payers among `rows` and of the others.
+inline Split stratified_split(std::span<const Row> rows, std::span<const double> labels,
+                              double share, std::uint64_t seed) {
+  Split split;
+  for (const bool pays : {false, true}) {
+    Rows own;
+    std::ranges::copy_if(rows, std::back_inserter(own),
+                         [&](Row row) { return (labels[row] > 0) == pays; });
+    Random(seed).shuffle(own);
+    const auto end =
+        own.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(own.size()));
+    split.held_out.insert(split.held_out.end(), own.begin(), end);
+    split.train.insert(split.train.end(), end, own.end());
+  }
+  std::ranges::sort(split.train);
+  std::ranges::sort(split.held_out);
+  return split;
+}
 
 /// Holds out the latest `share` of the rows. Training keeps only rows at least `gap` earlier, in
 /// the column's units: with the label's horizon as the gap, no training label reaches into held-out

@@ -68,15 +68,7 @@ class Table {
       require(row < rows(), "row ", row, " is outside a table of ", rows(), " rows");
     }
     Table result;
-    for (const Column& column : columns_) {
-      Column part = column.is_numeric() ? Column::of_numbers(column.name())
-                                        : Column::of_categories(column.name());
-      for (const Row row : chosen) {
-        column.is_numeric() ? part.append(column.numbers()[row])
-                            : part.append(column.levels()[column.codes()[row]]);
-      }
-      result.add(std::move(part));
-    }
+    for (const Column& column : columns_) result.add(column.take(chosen));
     return result;
   }
 

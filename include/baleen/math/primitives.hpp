@@ -7,9 +7,9 @@
 #include <array>
 #include <numbers>
 #include <string_view>
-#include <type_traits>
 
 #include "baleen/math/activations.hpp"
+#include "baleen/math/type_list.hpp"
 
 namespace baleen::math {
 namespace primitive {
@@ -322,23 +322,9 @@ struct Where {
 }  // namespace primitive
 
 template <class... Each>
-struct PrimitiveList {
-  static constexpr int kCount = sizeof...(Each);
-  static constexpr std::array<std::string_view, kCount> kNames{Each::kName...};
-  static constexpr std::array<int, kCount> kArities{Each::kArity...};
-
-  template <class One>
-  BALEEN_FORMULA static constexpr int index_of() {
-    int index = 0;
-    (void)((!std::is_same_v<One, Each> && ++index) && ...);
-    return index;
-  }
-
-  /// Calls visitor(P{}) for the primitive P at `index`.
-  template <class Visitor>
-  BALEEN_FORMULA static constexpr void visit(int index, const Visitor& visitor) {
-    (void)((index == index_of<Each>() && (visitor(Each{}), true)) || ...);
-  }
+struct PrimitiveList : TypeList<Each...> {
+  static constexpr std::array<std::string_view, sizeof...(Each)> kNames{Each::kName...};
+  static constexpr std::array<int, sizeof...(Each)> kArities{Each::kArity...};
 };
 
 /// The one list from which every back end builds its dispatch.

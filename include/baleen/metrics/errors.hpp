@@ -19,13 +19,13 @@ struct ErrorSums {
   double absolute_error = 0;
   double squared_error = 0;
 
-  void add(double label, double prediction) {
-    ++rows;
-    actual += label;
-    predicted += prediction;
-    actual_size += std::abs(label);
-    absolute_error += std::abs(prediction - label);
-    squared_error += (prediction - label) * (prediction - label);
+  void add(double label, double prediction, int times = 1) {
+    rows += times;
+    actual += times * label;
+    predicted += times * prediction;
+    actual_size += times * std::abs(label);
+    absolute_error += times * std::abs(prediction - label);
+    squared_error += times * (prediction - label) * (prediction - label);
   }
 
   Metric mean_actual() const { return per_row(actual); }

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/metrics/classes.hpp"
 #include "baleen/metrics/errors.hpp"
 #include "baleen/metrics/ordering.hpp"
 #include "baleen/metrics/whales.hpp"
@@ -16,6 +17,10 @@ struct Scores {
   Values ltv;
   Values pay{};
   Values whale{};
+  /// Above 0.5 for a user whom the model calls a payer; by default `pay`, if there is one.
+  Values will_pay{};
+
+  Values decisions() const { return will_pay.empty() ? pay : will_pay; }
 };
 
 /// Every metric of one model on one table.
@@ -29,6 +34,8 @@ struct Evaluation {
   Metric payer_gini;
   Metric whale_gini;
   Metric spearman;
+  /// All zero if the model has no decisions.
+  Confusion confusion;
   ErrorSums errors;
   Deciles deciles;
   /// Pairs of K and the share of whales in the top K.
@@ -51,6 +58,7 @@ inline Evaluation evaluate_scores(Values labels, const Scores& scores, double wh
   result.payers = std::ranges::count_if(labels, pays);
   result.negative_labels = std::ranges::count_if(labels, [](double label) { return label < 0; });
   result.auc = auc(labels, or_ltv(scores.pay));
+  if (!scores.decisions().empty()) result.confusion = confusion(labels, scores.decisions());
   result.gini = gini(by_label, by_ltv);
   result.payer_gini = gini_among(labels, scores.ltv, pays, sort);
   result.whale_gini = gini_among(

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "baleen/core/error.hpp"
+#include "baleen/core/radix_sort.hpp"
 #include "baleen/core/rows.hpp"
 
 namespace baleen {
@@ -41,11 +42,12 @@ inline Metric ratio(double part, double whole) { return whole == 0 ? Metric() : 
 using Sorter = std::function<Rows(Values)>;
 
 inline Rows sort_on_cpu(Values values) {
-  std::vector<std::pair<double, Row>> keyed(values.size());
-  for (Row row = 0; row < values.size(); ++row) keyed[row] = {-values[row], row};
-  std::ranges::sort(keyed);
+  using Keyed = std::pair<std::uint64_t, Row>;
+  std::vector<Keyed> keyed(values.size()), scratch;
+  for (Row row = 0; row < values.size(); ++row) keyed[row] = {order_key(-values[row]), row};
+  radix_sort(keyed, scratch, [](const Keyed& each) { return each.first; });
   Rows rows(keyed.size());
-  std::ranges::transform(keyed, rows.begin(), &std::pair<double, Row>::second);
+  std::ranges::transform(keyed, rows.begin(), &Keyed::second);
   return rows;
 }
 

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <string>
 #include <string_view>
+#include <type_traits>
+#include <vector>
 
 #include "baleen/core/error.hpp"
 
@@ -34,3 +38,19 @@ inline Json parse_json(std::string_view text, std::string_view subject) {
 }
 
 }  // namespace baleen
+
+/// An enum is written by name if names_of(value) lists its names, in order.
+template <class Enum>
+requires std::is_enum_v<Enum> && requires(Enum value) { names_of(value); }
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(baleen::Json& json, Enum value) {
+    json = names_of(value)[static_cast<int>(value)];
+  }
+
+  static void from_json(const baleen::Json& json, Enum& value) {
+    const std::vector<std::string> names = names_of(Enum());
+    const auto found = std::ranges::find(names, json.get<std::string>());
+    baleen::require(found != names.end(), json, " is none of: ", baleen::listed(names));
+    value = static_cast<Enum>(found - names.begin());
+  }
+};

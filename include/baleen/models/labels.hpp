@@ -2,24 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <span>
 #include <vector>
 
-#include "baleen/core/rows.hpp"
-#include "baleen/data/column.hpp"
+#include "baleen/data/sample.hpp"
 
 namespace baleen {
 
-/// A column's values, after checking that each is a finite number.
-inline std::span<const double> checked_labels(const Column& column) {
-  const std::span<const double> labels = column.numbers();
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    require(!std::isnan(labels[row]), "the target '", column.name(), "' is empty in row ", row + 1,
-            "; write 0 for a user who paid nothing, and leave out users whose value is unknown");
-    require(std::isfinite(labels[row]), "the target '", column.name(), "' is infinite in row ",
-            row + 1);
-  }
-  return labels;
+/// Holds an expected value between `lowest` and the chance of paying times `highest`: no payer is
+/// expected to bring more than the largest training label.
+inline double bounded(double value, double pay_probability, double lowest, double highest,
+                      std::uint8_t& flags) {
+  const double held = std::clamp(value, lowest, std::max(0.0, pay_probability) * highest);
+  // Where all payers pay one price, the bound trims rounding and noise; that is not worth a flag.
+  if (std::abs(value) > 1.1 * std::abs(held)) flags |= kCapped;
+  return held;
 }
 
 /// The training labels' own moments, in money. Networks start from them and are bounded by them.

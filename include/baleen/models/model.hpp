@@ -3,29 +3,27 @@
 #include <filesystem>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
-#include "baleen/models/ensemble.hpp"
+#include "baleen/models/file/learner_file.hpp"
+#include "baleen/models/networks.hpp"
 #include "baleen/nn/cpu_device.hpp"
+#include "baleen/trees/contributions.hpp"
 
 namespace baleen {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NumberFeature, name, scale, mean, deviation, lowest, highest,
-                                   marks_missing)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CategoryFeature, name, levels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DailySeries, days)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, series, numbers, categories, clip, min_level_rows,
-                                   unused)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabelSummary, rows, payers, negative_rows, positive_total,
                                    negative_total, smallest, largest, unit, log_deviation,
                                    whale_threshold)
 
-/// What training found on the rows that it held out. Those rows also chose the epoch and the
+/// What training found on the rows that it held out. Those rows also chose when to stop and the
 /// calibration, so judge a model on other rows.
 struct HeldOut {
   std::size_t rows = 0;
   /// 0 where it is undefined.
   double gini = 0;
+  /// For each fold, the best epoch of a network or round of boosting.
   std::vector<int> best_epochs;
 };
 
@@ -35,74 +33,104 @@ struct PredictOptions {
   bool embeddings = false;
   /// 0 uses every processor.
   int threads = 0;
-  /// Null is the CPU. A model scores on either device, wherever it was trained.
+  /// Null is the CPU. Networks score on either device, wherever they were trained; other learners
+  /// always use the CPU.
   std::shared_ptr<Device> device{};
 };
 
-/// A trained pipeline, from a table's columns to scores. Any number of threads may score with one.
+/// A trained pipeline, from a table's columns to scores. Every constant is fixed at fit time, so a
+/// user's score never depends on the other rows. Any number of threads may score with one.
 struct Model {
   /// The program that was trained, with every setting filled in.
   Json program;
   std::string target;
-  /// Empty if training was given no id column.
+  /// Each is empty if training was given no such column.
   std::string id;
-  Encoder encoder;
-  Ensemble ensemble;
+  std::string exposure;
+  Schema schema;
+  LabelSummary labels;
+  /// The factor that made held-out predictions add up to their labels.
+  double calibration = 1;
+  std::variant<Networks, FittedLearner> fitted;
   HeldOut held_out;
+
+  /// Null for networks.
+  const FittedLearner* learner() const { return std::get_if<FittedLearner>(&fitted); }
+  /// Null for a model that is not made of trees.
+  const TreeModel* trees() const { return learner() == nullptr ? nullptr : learner()->trees(); }
+
+  /// Whether negative labels were learned as they are, and not as 0.
+  bool learns_refunds() const { return learner() != nullptr && learner()->lowest < 0; }
 
   Predictions predict(const Table& table, const PredictOptions& options = {}) const {
     ThreadPool pool(options.threads);
-    Encoded encoded = encoder.encode(table, pool);
-    std::vector<std::uint8_t> flags = std::move(encoded.flags);
-    return ensemble.predict(encoder.dataset(std::move(encoded)), all_rows(table.rows()),
-                            std::move(flags), options.embeddings,
-                            *device_or_cpu(options.device, options.threads));
+    const Inputs inputs = schema.read(table);
+    std::vector<std::uint8_t> flags = schema.flags(inputs, pool);
+    if (const auto* networks = std::get_if<Networks>(&fitted)) {
+      return networks->predict(networks->encoder.dataset(inputs, pool), all_rows(table.rows()),
+                               {labels, calibration}, std::move(flags), options.embeddings,
+                               *device_or_cpu(options.device, options.threads));
+    }
+    require(!options.embeddings, "this model gives no user embeddings");
+    const Values exposures =
+        exposure.empty() ? Values() : checked_sizes(table[exposure], "exposure");
+    return learner()->predictions(learner()->outputs(inputs, pool), calibration, exposures,
+                                  std::move(flags));
   }
 
   /// Every metric, on a table that has the target column.
   Evaluation evaluate(const Table& table, const PredictOptions& options = {}) const {
-    const Values labels = checked_labels(table[target]);
-    return evaluate_scores(labels, predict(table, options).scores(),
-                           ensemble.labels.whale_threshold, {},
+    return evaluate_scores(checked_labels(table[target]), predict(table, options).scores(),
+                           labels.whale_threshold, {},
                            device_or_cpu(options.device, options.threads)->sorter());
+  }
+
+  /// TreeSHAP values, as baleen::contributions gives them. They explain the trees' own score,
+  /// before calibration and bounds.
+  Outputs contributions(const Table& table, int output = 0, int threads = 0) const {
+    require(trees() != nullptr, "only a model of trees gives contributions");
+    return baleen::contributions(Learned<TreeModel>{schema, learner()->stand_ins, *trees()}, table,
+                                 output, threads);
   }
 
   void save(const std::filesystem::path& path) const {
     Archive archive;
-    archive.description = {
-        {"program", program},  {"target", target},          {"id", id},
-        {"encoder", encoder},  {"labels", ensemble.labels}, {"calibration", ensemble.calibration},
-        {"held_out", held_out}};
-    write_networks(ensemble.members, archive);
+    archive.description = {{"program", program},         {"target", target},    {"id", id},
+                           {"exposure", exposure},       {"schema", schema},    {"labels", labels},
+                           {"calibration", calibration}, {"held_out", held_out}};
+    if (const auto* networks = std::get_if<Networks>(&fitted)) {
+      archive.description["encoder"] = networks->encoder;
+      write_networks(networks->members, archive);
+    } else {
+      archive.description["learner"] = write_learner(*learner(), archive);
+    }
     archive.save(path);
   }
 
   static Model load(const std::filesystem::path& path) {
     return Archive::load(path, [](const Archive& archive) {
       const Json& stored = archive.description;
-      require(stored.contains("encoder"), "it holds a bare network, which load_network opens");
+      require(stored.contains("schema"), "it holds a bare network, which load_network opens");
       Model model{stored.at("program"),
                   stored.at("target"),
                   stored.at("id"),
-                  stored.at("encoder"),
-                  {read_networks(archive), stored.at("labels"), stored.at("calibration")},
+                  stored.at("exposure"),
+                  read_schema(stored["schema"]),
+                  stored.at("labels"),
+                  stored.at("calibration"),
+                  {},
                   stored.at("held_out")};
-      model.check();
+      require(model.labels.unit > 0 && model.labels.smallest <= 0 && model.labels.largest > 0,
+              "it is damaged: a scale or bound is impossible");
+      if (stored.contains("learner")) {
+        model.fitted = read_learner(stored["learner"], archive, model.schema);
+        return model;
+      }
+      Networks networks{read_encoder(stored.at("encoder"), model.schema), read_networks(archive)};
+      for (const NamedTensors& member : networks.members) check_outputs(member);
+      model.fitted = std::move(networks);
       return model;
     });
-  }
-
- private:
-  void check() const {
-    for (const NamedTensors& member : ensemble.members) check_outputs(member);
-    const LabelSummary& labels = ensemble.labels;
-    bool sound = encoder.clip > 0 && labels.unit > 0 && labels.smallest <= 0 && labels.largest > 0;
-    for (const NumberFeature& feature : encoder.numbers) {
-      sound =
-          sound && feature.scale > 0 && feature.deviation > 0 && feature.lowest <= feature.highest;
-    }
-    for (const DailySeries& series : encoder.series) sound = sound && !series.days.empty();
-    require(sound, "it is damaged: a scale or bound is impossible");
   }
 };
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "baleen/data/encoder.hpp"
+#include "baleen/data/schema.hpp"
 #include "baleen/metrics/evaluation.hpp"
 #include "baleen/models/ziln_distribution.hpp"
 
@@ -15,6 +15,12 @@ struct Predictions {
   /// Expected value, in the target's own units.
   std::vector<double> ltv;
   std::vector<double> pay_probability;
+  /// 1 where a classifier, or a model of counts, calls the user a payer, else 0.
+  std::vector<double> will_pay;
+  /// The likeliest count.
+  std::vector<double> mode;
+  /// `ltv` for one unit of exposure.
+  std::vector<double> rate;
   /// The chance of paying times `whale_given_payer`. It ranks whales; it is no probability.
   std::vector<double> whale_score;
   std::vector<double> whale_given_payer;
@@ -26,7 +32,7 @@ struct Predictions {
   /// Sums of RowFlag.
   std::vector<std::uint8_t> flags;
 
-  Scores scores() const { return {ltv, pay_probability, whale_score}; }
+  Scores scores() const { return {ltv, pay_probability, whale_score, will_pay}; }
 
   /// Rows from the likeliest whale down; by `ltv` if the model has no detector.
   Rows whale_ranking() const { return Ranked(whale_score.empty() ? ltv : whale_score).order; }

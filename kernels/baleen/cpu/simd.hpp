@@ -38,7 +38,9 @@ namespace baleen::cpu {
 inline namespace BALEEN_ISA {
 
 using Vector = xsimd::batch<float>;
+using Doubles = xsimd::batch<double>;
 inline constexpr int kLanes = Vector::size;
+inline constexpr int kDoubleLanes = Doubles::size;
 
 #ifdef __aarch64__
 using Quad = Vector;

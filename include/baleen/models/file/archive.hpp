@@ -24,7 +24,7 @@ namespace baleen {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// A JSON description and named arrays of float or int32.
+/// A JSON description and named arrays of float, double or int32.
 class Archive {
  public:
   static constexpr int kFormatVersion = 1;
@@ -79,8 +79,8 @@ class Archive {
 
   template <class T>
   static std::string type_name() {
-    static_assert(std::is_same_v<T, float> || std::is_same_v<T, std::int32_t>);
-    return std::is_same_v<T, float> ? "F32" : "I32";
+    static_assert(std::is_floating_point_v<T> || std::is_same_v<T, std::int32_t>);
+    return message(std::is_floating_point_v<T> ? 'F' : 'I', 8 * sizeof(T));
   }
 
   /// FNV-1a, 64 bits.
@@ -102,7 +102,9 @@ class Archive {
     std::size_t end = 0;
     const auto entry = [&](const std::string& type, std::size_t bytes) {
       end += bytes;
-      return Json{{"dtype", type}, {"shape", {bytes / 4}}, {"data_offsets", {end - bytes, end}}};
+      return Json{{"dtype", type},
+                  {"shape", {bytes / (type == "F64" ? 8 : 4)}},
+                  {"data_offsets", {end - bytes, end}}};
     };
     for (const auto& [name, array] : arrays_) header[name] = entry(array.type, array.bytes.size());
     header["checksum"] = entry("U32", kWord);

@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "baleen/models/network.hpp"
+#include "baleen/models/network_contract.hpp"
 #include "baleen/nn/embedding.hpp"
 #include "baleen/nn/layers.hpp"
 #include "baleen/nn/losses.hpp"

@@ -1,13 +1,13 @@
 #pragma once
 
-// The named models. Each is a program that changes its "base", or else kDefaults.
+// The named models. Each is a program that changes its "base", or else the defaults of its kind.
 
 #include <array>
 #include <string_view>
 
 namespace baleen::program {
 
-inline constexpr std::string_view kDefaults = R"json({
+inline constexpr std::string_view kNetworkDefaults = R"json({
   "features": {"min_level_rows": 200, "clip": 12.0, "rows_per_number": 50},
   "network": {},
   "training": {
@@ -15,6 +15,14 @@ inline constexpr std::string_view kDefaults = R"json({
     "optimizer": "adamw", "rate": 0.001, "weight_decay": 0.3, "clip_norm": 0.0,
     "schedule": "constant"
   },
+  "calibration": {"match_total": true}
+})json";
+
+/// A program with a learner's section has these, and that learner's options.
+inline constexpr std::string_view kLearnerDefaults = R"json({
+  "features": {"min_level_rows": 5},
+  "oversampling": {"ratio": 0.0, "neighbours": 5, "levels": "copy"},
+  "training": {"folds": 5},
   "calibration": {"match_total": true}
 })json";
 
@@ -117,6 +125,51 @@ inline constexpr std::array kPresets{
   "training": {"optimizer": "adam", "rate": 0.0001, "batch_size": 128},
   "calibration": {"match_total": false}
 })json"},
+
+    Preset{"boost", "Gradient boosting with the Tweedie loss, stopped early", R"json({
+  "boost": {"shape": "oblivious", "trees": 2000, "rate": 0.05, "feature_share": 0.7}
+})json"},
+    Preset{"boost-ziln", "Gradient boosting of the three outputs of the zero-inflated log-normal",
+           R"json({"base": "boost", "boost": {"loss": "ziln"}})json"},
+    Preset{"boost-awmse",
+           "Leaf-wise boosting with AgentLTV's sign-aware loss; it can score below 0",
+           R"json({
+  "base": "boost",
+  "boost": {"loss": "awmse", "shape": "leaf-wise", "leaves": 15, "leaf_rows": 50},
+  "calibration": {"match_total": false}
+})json"},
+    Preset{"tree", "A decision tree of who pays, with reduced-error pruning (Sifa et al. 2015)",
+           R"json({"tree": {}})json"},
+    Preset{"tree-smote", "The decision tree after SMOTE-NC",
+           R"json({"base": "tree", "oversampling": {"ratio": 0.5}})json"},
+    Preset{"forest", "A random forest of who pays (Sifa et al. 2015)", R"json({"forest": {}})json"},
+    Preset{"forest-smote", "The random forest after SMOTE-NC",
+           R"json({"base": "forest", "oversampling": {"ratio": 0.5}})json"},
+    Preset{"forest-regression", "A random forest of the target's value", R"json({
+  "forest": {"regression": true, "leaf_rows": 20},
+  "calibration": {"match_total": false}
+})json"},
+    Preset{"poisson-tree",
+           "A Poisson regression tree of counts, as rpart grows it (Sifa et al. 2015)",
+           R"json({"poisson_tree": {}, "calibration": {"match_total": false}})json"},
+    Preset{"svm",
+           "A support vector machine of who pays, with an RBF kernel; it keeps training rows",
+           R"json({"svm": {"log_scale": true}})json"},
+    Preset{"svm-polynomial",
+           "The support vector machine with a polynomial kernel; it keeps training rows",
+           R"json({"base": "svm", "svm": {"kernel": "polynomial"}})json"},
+    Preset{"ridge", "Ridge regression", R"json({
+  "features": {"min_level_rows": 200},
+  "linear": {},
+  "calibration": {"match_total": false}
+})json"},
+    Preset{"logistic", "Logistic regression of who pays", R"json({
+  "base": "ridge",
+  "linear": {"family": "logistic", "log_scale": true},
+  "calibration": {"match_total": true}
+})json"},
+    Preset{"poisson", "Poisson regression of counts",
+           R"json({"base": "ridge", "linear": {"family": "poisson", "log_scale": true}})json"},
 };
 
 }  // namespace baleen::program

@@ -1,16 +1,18 @@
 #pragma once
 
-// A program is a JSON value that describes a whole pipeline: features, network, training and
-// calibration. This file finds one, fills in what it leaves out, and checks its settings.
+// A program is a JSON value that describes a whole pipeline: features, a network or another
+// learner, training and calibration. This file finds one, fills in what it leaves out, and checks
+// its settings.
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "baleen/models/json.hpp"
+#include "baleen/models/program/learner_options.hpp"
 #include "baleen/models/program/presets.hpp"
 
 namespace baleen::program {
@@ -31,27 +33,39 @@ inline Json preset(std::string_view name) {
 
 namespace detail {
 
-inline void check_setting(const std::string& name, const Json& value, const Json& usual) {
+inline void check_setting(const std::string& name, const Json& value, const Json& usual,
+                          bool may_be_zero) {
   if (usual.is_number_integer()) {
-    require(value.is_number_integer() && value > 0 && value <= 1'000'000'000, "the setting '", name,
-            "' must be a positive whole number, not ", value);
+    require(value.is_number_integer() && value >= (may_be_zero ? 0 : 1) && value <= 1'000'000'000,
+            "the setting '", name, "' must be a ", may_be_zero ? "" : "positive ",
+            "whole number, not ", value);
   }
   require(value.is_number() ? usual.is_number() : value.type() == usual.type(), "the setting '",
           name, "' must be a ", usual.type_name(), ", not ", value);
 }
 
+inline Json defaults_for(const Json& program) {
+  const std::string section = learner_section(program);
+  if (section.empty()) return Json::parse(kNetworkDefaults);
+  Json defaults = Json::parse(kLearnerDefaults);
+  std::visit([&](const auto& options) { defaults[section] = options; }, kLearners.at(section));
+  return defaults;
+}
+
 /// Every section but the network has exactly the settings of the defaults.
 inline void check(const Json& program) {
-  const Json defaults = Json::parse(kDefaults);
+  const Json defaults = defaults_for(program);
   for (const auto& [section, settings] : program.items()) {
     if (section == "name") continue;
-    require(defaults.contains(section) && settings.is_object(), "a program has no section '",
-            section, "'; it has the objects features, network, training and calibration");
+    std::vector<std::string> sections;
+    for (const auto& each : defaults.items()) sections.push_back(each.key());
+    require(defaults.contains(section) && settings.is_object(), "this program has no section '",
+            section, "'; it has the objects ", listed(sections));
     if (section == "network") continue;
     for (const auto& [name, value] : settings.items()) {
       require(defaults[section].contains(name), "a program's ", section, " has no setting '", name,
               "'");
-      check_setting(name, value, defaults[section][name]);
+      check_setting(name, value, defaults[section][name], kLearners.contains(section));
     }
   }
   for (const auto& [section, settings] : defaults.items()) {
@@ -59,6 +73,9 @@ inline void check(const Json& program) {
                 (settings.empty() || program[section].size() == settings.size()),
             "a program cannot remove settings from its ", section);
   }
+  if (is_network(program)) return;
+  learner_options(program);
+  smote_options(program);
 }
 
 }  // namespace detail
@@ -71,7 +88,7 @@ inline Json completed(Json program) {
   require(base.is_null() || base.is_string(), "a program's base must be the name of a model");
   program.erase("base");
   Json result =
-      base.is_null() ? Json::parse(kDefaults) : completed(preset(base.get<std::string>()));
+      base.is_null() ? detail::defaults_for(program) : completed(preset(base.get<std::string>()));
   result["name"] = "custom";
   result.merge_patch(program);
   detail::check(result);
@@ -90,21 +107,37 @@ inline Json find(const std::string& name) {
   return completed(parse_json(text, "the program '" + name + "'"));
 }
 
-/// Applies "name=value" to whichever section has that name.
+inline std::vector<std::string> setting_names(const Json& program) {
+  std::vector<std::string> names;
+  for (const Json& section : program) {
+    if (!section.is_object()) continue;
+    for (const auto& setting : section.items()) names.push_back(setting.key());
+  }
+  return names;
+}
+
+inline bool has_setting(const Json& program, const std::string& assignment) {
+  return std::ranges::count(setting_names(program), assignment.substr(0, assignment.find('='))) > 0;
+}
+
+/// Applies "name=value" to whichever section has that name. A list of columns may be written a,b.
 inline void set(Json& program, const std::string& assignment) {
   const std::size_t equals = assignment.find('=');
   require(equals != std::string::npos, "a setting is written name=value, not '", assignment, "'");
   const std::string name = assignment.substr(0, equals);
   const std::string text = assignment.substr(equals + 1);
-  std::vector<std::string> names;
   for (Json& section : program) {
-    if (!section.is_object()) continue;
-    for (const auto& setting : section.items()) names.push_back(setting.key());
-    if (!section.contains(name)) continue;
-    section[name] = Json::accept(text) ? parse_json(text, name) : Json(text);
+    if (!section.is_object() || !section.contains(name)) continue;
+    Json value = Json::accept(text) ? parse_json(text, name) : Json(text);
+    if (!is_network(program) && section[name].is_array() && !value.is_array()) {
+      value = Json::array();
+      std::istringstream columns(text);
+      for (std::string column; std::getline(columns, column, ',');) value.push_back(column);
+    }
+    section[name] = value;
     return detail::check(program);
   }
-  fail("the model has no setting '", name, "'; it has: ", listed(names));
+  fail("the model has no setting '", name, "'; it has: ", listed(setting_names(program)));
 }
 
 }  // namespace baleen::program

@@ -7,27 +7,32 @@
 #include <string>
 #include <vector>
 
-#include "baleen/models/network.hpp"
+#include "baleen/data/encoder.hpp"
+#include "baleen/models/network_contract.hpp"
 #include "baleen/models/predictions.hpp"
 #include "baleen/nn/device.hpp"
 
 namespace baleen {
 
-/// Networks with the same outputs, whose mean is calibrated and bounded. Every constant is fixed at
-/// fit time, so a user's score never depends on the other rows.
-struct Ensemble {
+/// Networks with the same outputs, whose mean is the model.
+struct Networks {
+  Encoder encoder;
   std::vector<NamedTensors> members;
-  LabelSummary labels;
-  /// The factor that made held-out predictions add up to their labels.
-  double calibration = 1;
+
+  /// What turns a network's "ltv" into bounded money.
+  struct Money {
+    const LabelSummary& labels;
+    double calibration = 1;
+  };
 
   /// `flags` are those of the encoded rows. Embeddings are the first member's.
-  Predictions predict(const Dataset& data, std::span<const Row> rows,
+  Predictions predict(const Dataset& data, std::span<const Row> rows, const Money& money,
                       std::vector<std::uint8_t> flags, bool with_embeddings, Device& device) const {
     Predictions result;
     result.flags = std::move(flags);
     Means means;
-    for (const NamedTensors& member : members) add(member, data, rows, device, means, result.flags);
+    for (const NamedTensors& member : members)
+      add(member, data, rows, money, device, means, result.flags);
     result.ltv = std::move(means["ltv"]);
     result.pay_probability = std::move(means["pay_probability"]);
     result.whale_score = std::move(means["whale_score"]);
@@ -51,8 +56,8 @@ struct Ensemble {
  private:
   using Means = std::map<std::string, std::vector<double>>;
 
-  void add(NamedTensors member, const Dataset& data, std::span<const Row> rows, Device& device,
-           Means& means, std::vector<std::uint8_t>& flags) const {
+  void add(NamedTensors member, const Dataset& data, std::span<const Row> rows, const Money& money,
+           Device& device, Means& means, std::vector<std::uint8_t>& flags) const {
     member.erase("embedding");
     Tensors outputs;
     for (const auto& output : member) outputs.push_back(output.second);
@@ -68,24 +73,15 @@ struct Ensemble {
       std::vector<double>& mean = means[output.first];
       mean.resize(rows.size());
       for (std::size_t i = 0; i < rows.size(); ++i) {
-        const double value =
-            is_money ? bounded(own[i], pay == nullptr ? 1 : pay[i], flags[i]) : own[i];
+        const double value = is_money ? bounded(own[i] * money.labels.unit * money.calibration,
+                                                pay == nullptr ? 1 : pay[i], money.labels.smallest,
+                                                money.labels.largest, flags[i])
+                                      : own[i];
         require(std::isfinite(value), "the network's '", output.first, "' is ", value, " in row ",
                 rows[i] + 1);
         mean[i] += value / static_cast<double>(members.size());
       }
     }
-  }
-
-  /// No payer is expected to bring more than the largest training label, and nobody less than the
-  /// smallest.
-  double bounded(double ltv, double pay_probability, std::uint8_t& flags) const {
-    const double money = ltv * labels.unit * calibration;
-    const double held =
-        std::clamp(money, labels.smallest, std::max(0.0, pay_probability) * labels.largest);
-    // Where all payers pay one price, the bound trims rounding and noise; that is not worth a flag.
-    if (std::abs(money) > 1.1 * std::abs(held)) flags |= kCapped;
-    return held;
   }
 };
 

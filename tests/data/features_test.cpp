@@ -10,14 +10,34 @@ namespace {
 
 using testing::ElementsAre;
 
-Encoded encode(const Encoder& encoder, const Table& table) {
+/// A schema with its encoder, as a network has them.
+struct Reader : Schema {
+  Encoder encoder;
+};
+
+struct Encoded {
+  Floats numbers;
+  Ids categories;
+  std::vector<std::uint8_t> flags;
+};
+
+Reader fit(const Table& table, std::size_t rows, const SchemaOptions& options = {}) {
   ThreadPool pool(2);
-  return encoder.encode(table, pool);
+  const Schema schema = Schema::fit(table, all_rows(rows), options, pool);
+  return {schema,
+          Encoder::fit(schema, schema.read(table), all_rows(rows), {.log_scale = true}, pool)};
 }
 
-Encoder fit_all(const Table& table) { return Encoder::fit(table, all_rows(table.rows())); }
+Reader fit_all(const Table& table) { return fit(table, table.rows()); }
 
-TEST(Encoder, StandardisesASignedLogarithmOfTheValueOverItsMedianSize) {
+Encoded encode(const Reader& reader, const Table& table) {
+  ThreadPool pool(2);
+  const Inputs inputs = reader.read(table);
+  const Dataset data = reader.encoder.dataset(inputs, pool);
+  return {data.field("numbers").numbers, data.field("categories").ids, reader.flags(inputs, pool)};
+}
+
+TEST(Features, StandardisesASignedLogarithmOfTheValueOverItsMedianSize) {
   const Table table = Table().add_numbers("x", {-30, 0, 10, 10, 70});
   const double a = -std::log(2.0), b = std::log(4.0 / 3), c = std::log(10.0 / 3);
   const double mean = (a + 2 * b + c) / 5;
@@ -27,27 +47,26 @@ TEST(Encoder, StandardisesASignedLogarithmOfTheValueOverItsMedianSize) {
   EXPECT_TRUE(close(encode(fit_all(table), table).numbers, expected, 1e-6));
 }
 
-TEST(Encoder, LearnsNothingFromRowsOutsideTraining) {
+TEST(Features, LearnsNothingFromRowsOutsideTraining) {
   const Table table = Table()
                           .add_numbers("x", {1, 2, 3, 4, 5, 1e9, kMissing})
                           .add_categories("c", {"a", "a", "a", "a", "a", "b", "b"});
-  const Encoder encoder = Encoder::fit(table, all_rows(5));
-  ASSERT_EQ(encoder.numbers.size(), 1);
-  EXPECT_EQ(encoder.numbers[0].highest, 5);
-  EXPECT_FALSE(encoder.numbers[0].marks_missing);
-  EXPECT_THAT(encoder.unused, ElementsAre("c"));
+  const Reader reader = fit(table, 5);
+  ASSERT_EQ(reader.numbers.size(), 1);
+  EXPECT_EQ(reader.numbers[0].highest, 5);
+  EXPECT_FALSE(reader.numbers[0].has_gaps);
+  EXPECT_THAT(reader.unused, ElementsAre("c"));
 }
 
-TEST(Encoder, MarksGapsAndFlagsExtremeNumbers) {
-  const Encoder encoder = fit_all(Table().add_numbers("x", {1, 2, kMissing, 3}));
-  const Encoded encoded =
-      encode(encoder, Table().add_numbers("x", {3, 4, 3e6, INFINITY, kMissing}));
+TEST(Features, MarksGapsAndFlagsExtremeNumbers) {
+  const Reader reader = fit_all(Table().add_numbers("x", {1, 2, kMissing, 3}));
+  const Encoded encoded = encode(reader, Table().add_numbers("x", {3, 4, 3e6, INFINITY, kMissing}));
   const float top = encoded.numbers[0];
   EXPECT_THAT(encoded.numbers, ElementsAre(top, 0, top, 0, top, 0, top, 0, 0, 1));
   EXPECT_THAT(encoded.flags, ElementsAre(0, 0, kExtremeNumber, kExtremeNumber, 0));
 }
 
-TEST(Encoder, AnyNumbersEncodeToFiniteInputs) {
+TEST(Features, AnyNumbersEncodeToFiniteInputs) {
   EXPECT_TRUE(rc::check([](std::vector<double> values, std::int16_t exponent) {
     for (double& value : values) value = std::ldexp(value, exponent % 1100);
     values.insert(values.end(), {0, 1e-320, 1e308});
@@ -57,54 +76,54 @@ TEST(Encoder, AnyNumbersEncodeToFiniteInputs) {
   }));
 }
 
-TEST(Encoder, PoolsRareAndUnseenLevels) {
+TEST(Features, PoolsRareAndUnseenLevels) {
   std::vector<std::string> levels(6, "US");
   levels.insert(levels.end(), 5, "");
   levels.emplace_back("NZ");
-  const Encoder encoder = fit_all(Table().add_categories("c", levels));
-  const Encoded encoded = encode(encoder, Table().add_categories("c", {"NZ", "", "US", "XX"}));
+  const Reader reader = fit_all(Table().add_categories("c", levels));
+  const Encoded encoded = encode(reader, Table().add_categories("c", {"NZ", "", "US", "XX"}));
   EXPECT_THAT(encoded.categories, ElementsAre(0, 2, 1, 0));
   EXPECT_THAT(encoded.flags, ElementsAre(kPooledLevel, 0, 0, kPooledLevel));
 }
 
-TEST(Encoder, KeepsManyLevelsOfMiddlingSizeButNotARowNumber) {
+TEST(Features, KeepsManyLevelsOfMiddlingSizeButNotARowNumber) {
   std::vector<double> campaign(10000);
   for (std::size_t row = 0; row < campaign.size(); ++row)
     campaign[row] = static_cast<double>(row % 200);
   const Table table = Table().add_numbers("campaign", campaign).add_numbers("n", all_rows(10000));
-  const Encoder encoder = Encoder::fit(table, all_rows(10000), {.categorical = {"campaign"}});
-  EXPECT_EQ(encoder.categories.at(0).levels.size(), 200);
-  EXPECT_THAT(encoder.unused, ElementsAre("n"));
-  EXPECT_THAT(encode(encoder, Table().add_categories("campaign", {"1", "1.0", "True"})).categories,
+  const Reader reader = fit(table, 10000, {.categorical = {"campaign"}});
+  EXPECT_EQ(reader.categories.at(0).levels.size(), 200);
+  EXPECT_THAT(reader.unused, ElementsAre("n"));
+  EXPECT_THAT(encode(reader, Table().add_categories("campaign", {"1", "1.0", "True"})).categories,
               testing::Each(2));
 }
 
-TEST(Encoder, FlagsAGapWhereTrainingHadNone) {
+TEST(Features, FlagsAGapWhereTrainingHadNone) {
   EXPECT_THAT(
       encode(fit_all(Table().add_numbers("x", {1, 2})), Table().add_numbers("x", {kMissing})).flags,
       ElementsAre(kMissingNumber));
 }
 
-TEST(Encoder, SummarisesADailySeries) {
+TEST(Features, SummarisesADailySeries) {
   Table table;
   table.add_numbers("s_d1", {1, 0}).add_numbers("s_d2", {0, 0}).add_numbers("s_d3", {4, kMissing});
   table.add_numbers("s_d4", {8, 0}).add_numbers("s_d5", {99, 98}).add_numbers("t_d1", {1, 2});
-  const Encoder encoder = Encoder::fit(table, all_rows(2), {.exclude = {"s_d5"}});
-  ASSERT_EQ(encoder.series.size(), 1);
+  const Reader reader = fit(table, 2, {.exclude = {"s_d5"}});
+  ASSERT_EQ(reader.series.size(), 1);
   Table summaries;
-  encoder.series[0].summarize(table, summaries);
+  reader.series[0].summarize(table, summaries);
   std::vector<double> first;
   for (const Column& column : summaries.columns()) first.push_back(column.numbers()[0]);
   EXPECT_THAT(first, ElementsAre(13, 12, 8, 3, 4));
-  EXPECT_EQ(encoder.numbers.size(), 4 + 5);
-  EXPECT_THAT(encoder.number_columns(), ElementsAre("s_d1", "s_d2", "s_d3", "s_d4", "t_d1"));
+  EXPECT_EQ(reader.numbers.size(), 4 + 5);
+  EXPECT_THAT(reader.number_columns(), ElementsAre("s_d1", "s_d2", "s_d3", "s_d4", "t_d1"));
 }
 
-TEST(Encoder, NamesWhatIsWrong) {
+TEST(Features, NamesWhatIsWrong) {
   const Table table = Table().add_numbers("x", {1, 2});
   EXPECT_ERROR(fit_all(Table().add_numbers("x", {1, 1})),
                "no usable feature; constant, a row number, or only rare levels: x");
-  EXPECT_ERROR(Encoder::fit(table, all_rows(2), {.exclude = {"z"}}), "no column 'z'");
+  EXPECT_ERROR(fit(table, 2, {.exclude = {"z"}}), "no column 'z'");
   EXPECT_ERROR(encode(fit_all(table), Table().add_categories("x", {"many"})), "row 1 has 'many'");
 }
 

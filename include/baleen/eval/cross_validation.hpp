@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "baleen/models/train.hpp"
+
+namespace baleen {
+
+/// For each row, what a model said of it that had not seen it. What the model lacks is empty.
+struct OutOfFold {
+  std::vector<double> ltv{};
+  std::vector<double> pay_probability{};
+  std::vector<double> whale_score{};
+  std::vector<double> will_pay{};
+  /// The mean time of one `train`.
+  double seconds = 0;
+
+  Scores scores() const { return {ltv, pay_probability, whale_score, will_pay}; }
+};
+
+/// The whole of `train`, with its own inner splits, oversampling and calibration, runs on each
+/// fold's training rows alone.
+inline OutOfFold cross_validate(const Table& table, const TrainOptions& options,
+                                const Folds& folds) {
+  require(folds.rows() == table.rows(), "the folds are of ", folds.rows(),
+          " rows, but the table has ", table.rows());
+  // A part of the table would no longer show which columns merely number the rows.
+  TrainOptions inner = options;
+  for (const Column& column : table.columns()) {
+    const bool is_named = std::ranges::count(options.categorical, column.name()) > 0;
+    if (column.is_numeric() && !is_named && Schema::counts_rows(column.numbers()))
+      inner.ignore.push_back(column.name());
+  }
+  OutOfFold result;
+  for (int fold = 0; fold < folds.count(); ++fold) {
+    const Split split = folds.split(fold);
+    const Table past = table.take(split.train);
+    const auto start = std::chrono::steady_clock::now();
+    const Model model = train(past, inner);
+    result.seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+        folds.count();
+    const Predictions own = model.predict(table.take(split.held_out),
+                                          {.threads = options.threads, .device = options.device});
+    const auto place = [&](const std::vector<double>& values, std::vector<double>& all) {
+      if (!values.empty()) all.resize(table.rows());
+      for (std::size_t i = 0; i < values.size(); ++i) all[split.held_out[i]] = values[i];
+    };
+    place(own.ltv, result.ltv);
+    place(own.pay_probability, result.pay_probability);
+    place(own.whale_score, result.whale_score);
+    place(own.will_pay, result.will_pay);
+  }
+  return result;
+}
+
+}  // namespace baleen

@@ -1,0 +1,202 @@
+#pragma once
+
+// A learner is fitted to each fold's training rows, to find when boosting should stop and how to
+// calibrate, and then once to all rows. That one fit is the model, so it can be read and explained.
+// Oversampling happens inside each fit, and never sees the rows that judge it.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "baleen/models/training/setup.hpp"
+
+namespace baleen::detail {
+
+inline Meaning meaning_of(const TreeOptions& /*options*/) { return Meaning::kChance; }
+inline Meaning meaning_of(const PoissonTreeOptions& /*options*/) { return Meaning::kCount; }
+inline Meaning meaning_of(const SvmOptions& /*options*/) { return Meaning::kMargin; }
+inline Meaning meaning_of(const ForestOptions& options) {
+  return options.regression ? Meaning::kAmount : Meaning::kChance;
+}
+
+inline Meaning meaning_of(const LinearOptions& options) {
+  if (options.family == Regression::kLogistic) return Meaning::kChance;
+  return options.family == Regression::kPoisson ? Meaning::kCount : Meaning::kAmount;
+}
+
+inline Meaning meaning_of(const BoostOptions& options) {
+  if (options.custom.slope)
+    return options.custom.link == Link::kLogistic ? Meaning::kChance : Meaning::kAmount;
+  if (options.loss == Loss::kLogistic) return Meaning::kChance;
+  if (options.loss == Loss::kQuantile) return Meaning::kQuantile;
+  return options.loss == Loss::kPoisson ? Meaning::kCount : Meaning::kAmount;
+}
+
+class LearnerTraining {
+ public:
+  explicit LearnerTraining(TrainingSetup& setup)
+      : setup_(setup),
+        model_(setup.model),
+        options_(program::learner_options(model_.program)),
+        smote_(program::smote_options(model_.program)),
+        inputs_(model_.schema.read(setup.table)) {
+    if (auto* boost = std::get_if<BoostOptions>(&options_)) prepare(*boost);
+    if (std::holds_alternative<SvmOptions>(options_)) require_svm_rows(setup.rows.size());
+    fitted_.meaning = std::visit([](const auto& options) { return meaning_of(options); }, options_);
+    require(!smote_ || is_classifier(fitted_.meaning),
+            "oversampling is only for models of who pays");
+    require(setup.splits > 0 || !needs_platt(),
+            "probabilities after an SVM or oversampling need at least 2 folds");
+    summarize_labels();
+  }
+
+  void run() {
+    const bool by_time = !setup_.options.time.empty();
+    // Rows that a tree did not draw are held out for free, unless their user or a copy was drawn.
+    const bool by_bag = std::holds_alternative<ForestOptions>(options_) && !smote_ && !by_time &&
+                        !setup_.ids_repeat;
+    const int splits = by_bag ? 0 : setup_.splits;
+    fits_ = by_time ? 1 : splits + 1;
+    for (int index = 0; index < splits; ++index)
+      cross_validate(setup_.split(index), index, by_time);
+    if (!by_time) fit(final_options(), setup_.rows, {}, splits);
+    if (by_bag) hold_out_of_bag();
+    if (!held_out_.empty()) calibrate();
+    model_.fitted = std::move(fitted_);
+  }
+
+ private:
+  bool needs_platt() const { return smote_ || fitted_.meaning == Meaning::kMargin; }
+
+  void prepare(BoostOptions& boost) {
+    boost.custom = setup_.options.loss;
+    boost.check();
+    if (boost.custom.slope) return;
+    require(boost.loss != Loss::kZiln || setup_.labels.exposures.empty(),
+            "the ziln loss takes no exposure");
+    // Refunds are learned as 0, and calibration takes them off the total.
+    if (boost.loss != Loss::kTweedie && boost.loss != Loss::kZiln) return;
+    for (double& label : setup_.labels.values) label = std::max(label, 0.0);
+  }
+
+  void summarize_labels() {
+    const Labels& labels = setup_.labels;
+    if (fitted_.meaning == Meaning::kCount) labels.require_counts(setup_.rows);
+    for (const Row row : setup_.rows) {
+      fitted_.lowest = std::min(fitted_.lowest, labels.values[row]);
+      fitted_.highest = std::max(fitted_.highest, labels.values[row]);
+    }
+    if (!is_classifier(fitted_.meaning)) return;
+    fitted_.lowest = 0;
+    fitted_.payer_mean = labels.mean(setup_.rows, [](double label) {
+      return std::max(label, 0.0);
+    }) / labels.classes(setup_.rows).mean(setup_.rows);
+    require(setup_.splits == 0 ||
+                std::min(model_.labels.payers, model_.labels.rows - model_.labels.payers) >=
+                    (smote_ ? 3U : 2U),
+            "too few payers, or too few others, to hold any out: ", model_.labels.payers, " of ",
+            model_.labels.rows, " rows pay");
+  }
+
+  void fit(const LearnerOptions& options, std::span<const Row> rows,
+           std::span<const Row> validation, int index) {
+    const auto progress = [&](double done) {
+      setup_.report(index, fits_, {.done = done, .losses = {}});
+    };
+    const Sample sample{model_.schema, inputs_,     setup_.labels,       rows,
+                        validation,    setup_.pool, setup_.options.seed, progress};
+    progress(0);
+    fitted_.stand_ins = StandIns::fit(sample);
+    const auto learn_from = [&](const Sample& lessons) {
+      std::visit([&](const auto& each) { fitted_.model = learn(lessons, each); }, options);
+    };
+    if (!smote_) return learn_from(sample);
+    classic::SmotePlan plan(sample, *smote_);
+    const Rows all = all_rows(plan.seeds.size() + validation.size());
+    const std::span<const Row> grown = std::span(all).first(plan.seeds.size());
+    plan.append(validation);
+    learn_from({model_.schema, plan.inputs(inputs_), plan.labels(setup_.labels), grown,
+                std::span(all).subspan(grown.size()), setup_.pool, sample.seed, progress});
+  }
+
+  void cross_validate(const Split& split, int index, bool is_final) {
+    LearnerOptions options = options_;
+    // Reports are wanted only of the model itself.
+    if (auto* tree = std::get_if<PoissonTreeOptions>(&options);
+        tree != nullptr && !is_final && !tree->one_standard_error)
+      tree->table_folds = 0;
+    if (auto* forest = std::get_if<ForestOptions>(&options); forest != nullptr && !is_final)
+      forest->permutation_importance = false;
+    fit(options, split.train, split.held_out, index);
+    if (std::holds_alternative<BoostOptions>(options)) {
+      const TreeSum& sum = fitted_.trees()->sum();
+      model_.held_out.best_epochs.push_back(static_cast<int>(sum.trees.size()) / sum.outputs());
+    }
+    constexpr std::size_t kRowsAtOnce = 1 << 16;
+    for (std::size_t first = 0; first < split.held_out.size(); first += kRowsAtOnce) {
+      const auto rows = std::span(split.held_out)
+                            .subspan(first, std::min(kRowsAtOnce, split.held_out.size() - first));
+      const Outputs outputs = fitted_.outputs(inputs_.take(rows), setup_.pool);
+      outputs_.resize(outputs.size());
+      for (std::size_t k = 0; k < outputs.size(); ++k)
+        outputs_[k].insert(outputs_[k].end(), outputs[k].begin(), outputs[k].end());
+      held_out_.insert(held_out_.end(), rows.begin(), rows.end());
+    }
+  }
+
+  LearnerOptions final_options() const {
+    LearnerOptions options = options_;
+    const std::vector<int>& best = model_.held_out.best_epochs;
+    if (!best.empty()) {
+      const double mean =
+          std::accumulate(best.begin(), best.end(), 0.0) / static_cast<double>(best.size());
+      std::get<BoostOptions>(options).trees = std::max(1, static_cast<int>(std::ceil(mean)));
+    }
+    return options;
+  }
+
+  void hold_out_of_bag() {
+    const std::vector<double> outputs =
+        std::move(std::get<TreeModel>(fitted_.model).report.out_of_bag);
+    outputs_.resize(1);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (!std::isnan(outputs[i]))
+        held_out_.push_back(setup_.rows[i]), outputs_[0].push_back(outputs[i]);
+    }
+  }
+
+  void calibrate() {
+    const Labels& labels = setup_.labels;
+    const auto held_out = [&](Values values) {
+      return values.empty() ? std::vector<double>() : picked(values, held_out_);
+    };
+    if (needs_platt()) {
+      std::vector<double> evidence = outputs_[0];
+      for (double& output : evidence) output = fitted_.evidence(output);
+      fitted_.platt = PlattScale::fit(evidence, held_out(labels.values), held_out(labels.weights));
+    }
+    const Predictions predictions =
+        fitted_.predictions(std::move(outputs_), 1, held_out(labels.exposures),
+                            std::vector<std::uint8_t>(held_out_.size()));
+    const bool match_total =
+        model_.program["calibration"]["match_total"] && fitted_.meaning != Meaning::kQuantile;
+    setup_.calibrate(held_out_, predictions.ltv, match_total, sort_on_cpu);
+  }
+
+  TrainingSetup& setup_;
+  Model& model_;
+  LearnerOptions options_;
+  std::optional<SmoteOptions> smote_;
+  Inputs inputs_;
+  /// Holds the latest fit.
+  FittedLearner fitted_;
+  int fits_ = 1;
+  Rows held_out_;
+  Outputs outputs_;
+};
+
+}  // namespace baleen::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "baleen/models/network_contract.hpp"
+#include "baleen/models/program/program.hpp"
+#include "baleen/nn/fit_job.hpp"
+
+namespace baleen {
+
+struct TrainProgress {
+  /// Which of the fits, counted from 1.
+  int member = 0;
+  int members = 0;
+  /// A learner that is not a network sets only `done`.
+  Progress fit;
+};
+
+struct TrainOptions {
+  std::string target;
+  /// Never a feature. Rows with one id stay on one side of each inner split.
+  std::string id{};
+  /// How much each row counts in training and calibration. Not a feature.
+  std::string weight{};
+  /// The time, or other size, over which the target was counted. It is not a feature, and the model
+  /// needs it to predict.
+  std::string exposure{};
+  std::vector<std::string> ignore{};
+  /// Columns of numbers that name categories.
+  std::vector<std::string> categorical{};
+  /// A preset, or the path of a .json program.
+  std::string model = "expltv";
+  /// A program to use in place of `model`.
+  Json program{};
+  /// A network of your own, in place of the program's.
+  NetworkBuilder network{};
+  /// An objective of your own, for a program that boosts. It must estimate the label's mean or,
+  /// with the logistic link, the chance of paying.
+  CustomLoss loss{};
+  /// Changes to the program, each "name=value".
+  std::vector<std::string> settings{};
+  /// The label from which a user is a whale; 0 chooses it from the data.
+  double whale_threshold = 0;
+  /// If given, the latest fifth of the rows by this column is held out, in place of random folds,
+  /// and training stops `gap` before it. The column is not a feature.
+  std::string time{};
+  double gap = 0;
+  std::uint64_t seed = 0;
+  /// 0 uses every processor. The model does not depend on it.
+  int threads = 0;
+  /// Null is the CPU; baleen::cuda() gives a GPU, where a network's folds train side by side.
+  std::shared_ptr<Device> device{};
+  /// Returning false makes `train` throw.
+  std::function<bool(const TrainProgress&)> progress{};
+};
+
+/// The program that `options` ask for, with every setting filled in.
+inline Json program_of(const TrainOptions& options) {
+  Json result = options.program.is_null() ? program::find(options.model)
+                                          : program::completed(options.program);
+  require(!options.network || program::is_network(result),
+          "a network of your own needs a network's program");
+  require(!options.loss.slope || result.contains("boost"),
+          "a loss of your own needs a program that boosts");
+  if (options.network) result.update({{"name", "custom"}, {"network", Json::object()}});
+  if (options.loss.slope) result["name"] = "custom";
+  for (const std::string& setting : options.settings) program::set(result, setting);
+  return result;
+}
+
+}  // namespace baleen

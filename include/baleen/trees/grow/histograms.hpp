@@ -1,0 +1,163 @@
+#pragma once
+
+// The Sums of a node's rows by every feature's codes, in one array of integers. Arrays from
+// different rows simply add up, whether those come from threads or from machines.
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "baleen/trees/grow/slabs.hpp"
+
+namespace baleen::trees {
+
+/// The work is in *sections* of the features. A section stays with one thread, whose cache then
+/// holds its part of every histogram.
+class Histograms {
+ public:
+  Histograms(const Bins& bins, const FixedPoint& sums, ThreadPool& pool)
+      : bins_(bins), sums_(sums), pool_(pool), starts_(bins.size()) {
+    // On a small table, taking bundles apart costs more than they save.
+    constexpr std::size_t kRowsForBundles = 20000;
+    deal(bins.rows < kRowsForBundles ? single_columns(bins) : shared_columns(bins));
+    for (int feature = 0; feature < bins.size(); ++feature) {
+      if (!bins.features[feature].is_narrow()) sections_.push_back({.features = {feature}});
+    }
+    for (const Section& section : sections_) {
+      for (const int feature : section.features)
+        starts_[feature] = std::exchange(size_, size_ + bins.features[feature].codes);
+    }
+    use(std::vector<bool>(bins.size(), true));
+  }
+
+  /// Only the features that are marked get histograms from now on.
+  void use(const std::vector<bool>& is_used) {
+    const auto any_used = [&](const Bundle& column) {
+      return std::ranges::any_of(column.digits, [&](const Digit& d) { return is_used[d.feature]; });
+    };
+    for (std::size_t i = 0; i < sections_.size(); ++i) {
+      Section& section = sections_[i];
+      section.used = section.features;
+      std::erase_if(section.used, [&](int feature) { return !is_used[feature]; });
+      section.columns.clear();
+      for (int k = 0; i < slabs_.size() && k < std::ssize(slabs_[i].columns); ++k) {
+        if (any_used(slabs_[i].columns[k])) section.columns.push_back(k);
+      }
+    }
+  }
+
+  std::size_t size() const { return size_; }
+  std::size_t start(int feature) const { return starts_[feature]; }
+  int sections() const { return static_cast<int>(sections_.size()); }
+  const std::vector<int>& features_of(int section) const { return sections_[section].used; }
+
+  /// Writes the histogram of `rows`, and calls then(section, thread) as each section of it is
+  /// ready.
+  template <class Then>
+  void build(std::span<const Row> rows, Sums* histogram, const Then& then) {
+    constexpr std::size_t kRowsForAPart = 4096;
+    const int slabs = static_cast<int>(slabs_.size());
+    const auto parts =
+        static_cast<int>(std::clamp<std::size_t>(rows.size() / kRowsForAPart, 1, most_parts_));
+    const auto fill = [&](int slab, int part) {
+      if (sections_[slab].columns.empty()) return;
+      const std::size_t first = rows.size() * part / parts, end = rows.size() * (part + 1) / parts;
+      cpu::learner_kernels().fill(slabs_[slab].job(sections_[slab].columns,
+                                                   rows.subspan(first, end - first), sums_,
+                                                   sections_[slab].scratch[part].data()));
+    };
+    if (parts > 1)
+      pool_.run(slabs * parts, [&](int i, int /*thread*/) { fill(i % slabs, i / slabs); });
+    pool_.run(sections(), [&](int section, int thread) {
+      if (section >= slabs) {
+        for (const int feature : sections_[section].used) fill_wide(feature, rows, histogram);
+      } else {
+        if (parts == 1) fill(section, 0);
+        collect(section, parts, histogram);
+      }
+      then(section, thread);
+    });
+  }
+
+ private:
+  struct Section {
+    std::vector<int> features;
+    std::vector<int> used{};
+    std::vector<int> columns{};
+    /// For each part of the rows; all zero between builds.
+    std::vector<AlignedVector<Sums>> scratch{};
+  };
+
+  /// Threads take columns where there are enough, and else also parts of the rows.
+  void deal(const std::vector<Bundle>& columns) {
+    constexpr std::size_t kFewestColumns = 8, kMostColumns = 48;
+    const std::size_t threads = pool_.threads();
+    const std::size_t count =
+        columns.size() < kFewestColumns * threads
+            ? std::min<std::size_t>(columns.size(),
+                                    std::max<std::size_t>(1, columns.size() / kFewestColumns))
+            : ((columns.size() - 1) / (kMostColumns * threads) + 1) * threads;
+    most_parts_ = count == 0 ? 1 : (threads - 1) / count + 1;
+    for (std::size_t slab = 0; slab < count; ++slab) {
+      std::vector<Bundle> own;
+      Section& section = sections_.emplace_back();
+      for (std::size_t k = slab; k < columns.size(); k += count) {
+        own.push_back(columns[k]);
+        for (const Digit& digit : columns[k].digits) section.features.push_back(digit.feature);
+      }
+      section.scratch.assign(most_parts_, AlignedVector<Sums>(own.size() * cpu::kHistogramStride));
+      slabs_.emplace_back(std::move(own), bins_, pool_);
+    }
+  }
+
+  void fill_wide(int feature, std::span<const Row> rows, Sums* histogram) const {
+    const BinnedFeature& binned = bins_.features[feature];
+    Sums* own = histogram + starts_[feature];
+    std::fill_n(own, binned.codes, Sums{});
+    for (const Row row : rows) own[binned.wide[row]] += sums_.of_rows()[row];
+  }
+
+  void collect(int slab, int parts, Sums* histogram) {
+    Section& section = sections_[slab];
+    for (std::size_t k = 0; k < section.columns.size(); ++k) {
+      const Bundle& column = slabs_[slab].columns[section.columns[k]];
+      Sums* joint = &section.scratch[0][k * cpu::kHistogramStride];
+      for (int part = 1; part < parts; ++part) {
+        Sums* more = &section.scratch[part][k * cpu::kHistogramStride];
+        for (int value = 0; value < column.values; ++value)
+          joint[value] += std::exchange(more[value], {});
+      }
+      for (const Digit& digit : column.digits)
+        take_digit(joint, column.values, digit, histogram + starts_[digit.feature]);
+      std::fill_n(joint, column.values, Sums{});
+    }
+  }
+
+  static void take_digit(const Sums* joint, int values, const Digit digit, Sums* own) {
+    own[0] = {};
+    own += digit.first_code;
+    if (digit.radix == values) {
+      std::copy_n(joint, values, own);
+      return;
+    }
+    for (int value = 0; value < digit.radix; ++value) {
+      Sums total{};
+      for (int first = value * digit.place; first < values; first += digit.radix * digit.place) {
+        for (int i = first; i < first + digit.place; ++i) total += joint[i];
+      }
+      own[value] = total;
+    }
+  }
+
+  const Bins& bins_;
+  const FixedPoint& sums_;
+  ThreadPool& pool_;
+  std::vector<Slab> slabs_;
+  /// One for each slab, then one for each wide feature.
+  std::vector<Section> sections_;
+  std::vector<std::size_t> starts_;
+  std::size_t size_ = 0;
+  std::size_t most_parts_ = 1;
+};
+
+}  // namespace baleen::trees

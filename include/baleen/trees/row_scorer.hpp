@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "baleen/data/learn.hpp"
+#include "baleen/trees/tree_model.hpp"
+
+namespace baleen {
+
+/// Scores one row a call, with no allocation, lock or thread, and with the same bits as `predict`.
+/// Each thread needs its own, and the model must outlive it.
+class RowScorer {
+ public:
+  /// `columns` name the values of a row, in order. Those that the model does not read are skipped.
+  RowScorer(const Learned<TreeModel>& learned, const std::vector<std::string>& columns)
+      : learned_(learned),
+        width_(columns.size()),
+        numbers_(learned.schema.numbers.size()),
+        ids_(learned.schema.categories.size()),
+        scratch_(learned.model.scorer().row_scratch()) {
+    for (int feature = 0; feature < learned.schema.size(); ++feature) {
+      const std::string& name = learned.schema.name(feature);
+      places_.push_back(std::ranges::find(columns, name) - columns.begin());
+      require(places_.back() < width_, "the model reads '", name,
+              "', which is not among the columns");
+    }
+  }
+
+  /// The value that stands for a category's level in a row. Look it up once, not for each row.
+  double id(const std::string& column, const std::string& level) const {
+    const int feature = learned_.schema.find(column);
+    if (feature < 0) return CategoryFeature::kPooled;
+    require(learned_.schema.is_category(feature), "the model reads '", column, "' as a number");
+    Column one = Column::of_categories(column);
+    one.append(level);
+    return learned_.schema.category(feature).ids_of_rows(one)[0];
+  }
+
+  double operator()(std::span<const double> row) {
+    require(row.size() == width_, "a row needs ", width_, " values, not ", row.size());
+    for (std::size_t i = 0; i < numbers_.size(); ++i) numbers_[i] = row[places_[i]];
+    if (!read_ids(row, 0)) return score();
+    double mean = 0;
+    for (int turn = 0; turn < StandIns::kCount; ++turn) {
+      read_ids(row, turn);
+      mean += score() / StandIns::kCount;
+    }
+    return mean;
+  }
+
+ private:
+  double score() {
+    return learned_.model.scorer().score(numbers_.data(), ids_.data(), scratch_)[0];
+  }
+
+  /// Returns whether any level needed a stand-in.
+  bool read_ids(std::span<const double> row, int turn) {
+    bool is_unknown = false;
+    for (std::size_t i = 0; i < ids_.size(); ++i) {
+      const CategoryFeature& feature = learned_.schema.categories[i];
+      const double id = row[places_[numbers_.size() + i]];
+      require(id >= 0 && id < feature.id_count() && id == static_cast<std::int32_t>(id), "'",
+              feature.name, "' needs a value from RowScorer::id, not ", id);
+      ids_[i] = static_cast<std::int32_t>(id);
+      if (!learned_.stand_ins.replaces(i, ids_[i])) continue;
+      ids_[i] = learned_.stand_ins.at(i, turn);
+      is_unknown = true;
+    }
+    return is_unknown;
+  }
+
+  const Learned<TreeModel>& learned_;
+  std::size_t width_;
+  /// Of each feature in a row.
+  std::vector<std::size_t> places_;
+  std::vector<double> numbers_;
+  std::vector<std::int32_t> ids_;
+  trees::WalkEngine::Scratch scratch_;
+};
+
+}  // namespace baleen

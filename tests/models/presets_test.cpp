@@ -1,0 +1,193 @@
+#include "support/presets.hpp"
+
+#include "baleen/data/synthetic_game.hpp"
+#include "baleen/models/train.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/samples.hpp"
+#include "support/tables.hpp"
+
+namespace baleen::test {
+namespace {
+
+class Preset : public testing::TestWithParam<std::string> {};
+
+TEST_P(Preset, LearnsSavesLoadsAndPredicts) {
+  const bool is_network = program::is_network(program::find(GetParam()));
+  TrainOptions options{.target = "ltv",
+                       .id = "user",
+                       .model = GetParam(),
+                       .settings = {"folds=2"},
+                       .seed = 7,
+                       .threads = 2};
+  if (is_network) options.settings.insert(options.settings.end(), {"epochs=25", "rate=0.003"});
+  const Table past = synthetic_game(4000, 1), fresh = synthetic_game(4000, 2);
+  const Model model = train(past, options);
+  const Evaluation result = model.evaluate(fresh);
+  EXPECT_GT(*result.gini,
+            is_network ? *gini(fresh["ltv"].numbers(), fresh["spend"].numbers()) : 0.6);
+  EXPECT_GT(*result.auc, is_network ? 0.9 : 0.7);
+  EXPECT_GT(*result.recalls.back().second, is_network ? 0.85 : 0.6);
+
+  const ScratchFolder folder;
+  model.save(folder / "model");
+  const Predictions before = model.predict(fresh, {.embeddings = is_network});
+  const Predictions after =
+      Model::load(folder / "model").predict(fresh, {.embeddings = is_network});
+  for (const auto part : {&Predictions::ltv, &Predictions::pay_probability,
+                          &Predictions::whale_score, &Predictions::will_pay})
+    EXPECT_TRUE(after.*part == before.*part);
+  EXPECT_EQ(after.embedding, before.embedding);
+  EXPECT_EQ(after.embedding.size(), fresh.rows() * after.embedding_width);
+  EXPECT_EQ(after.distribution.size(), is_network || GetParam() == "boost-ziln" ? fresh.rows() : 0);
+  EXPECT_EQ(model.predict(fresh.take(Rows{17})).ltv[0], before.ltv[17]);
+  if (is_network) return;
+
+  for (const int threads : {1, 5}) {  // T19
+    options.threads = threads;
+    train(past, options).save(folder / "again");
+    EXPECT_TRUE(read_bytes(folder / "again") == read_bytes(folder / "model"));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Preset, testing::ValuesIn(all_presets()));
+
+TEST(Oversampling, LeavesTrueChancesAndNoSkillOnNoise) {  // T9
+  const auto noise = [](std::uint64_t seed) {
+    Random random(seed);
+    Table table;
+    for (const char* name : {"a", "b", "c"}) table.add_numbers(name, normals(10000, random));
+    return table.add_numbers("y", generated(10000, [](int i) { return i % 100 == 0; }));
+  };
+  for (const auto& [name, size] :
+       {std::pair{"forest-smote", "trees=20"}, {"tree-smote", "depth=12"}, {"logistic", "l2=1"}}) {
+    const Model model =
+        train(noise(1), {.target = "y", .model = name, .settings = {"ratio=1", "folds=3", size}});
+    EXPECT_NEAR(total(model.predict(noise(2)).pay_probability) / 10000, 0.01, 0.002) << name;
+    EXPECT_NEAR(*model.evaluate(noise(2)).auc, 0.5, 0.1) << name;
+    EXPECT_NEAR(model.held_out.gini, 0, 0.2) << name;
+  }
+}
+
+class Learners : public testing::Test {
+ protected:
+  Model trained(const std::string& name, const std::vector<std::string>& settings = {}) {
+    options.model = name;
+    options.settings = settings;
+    return train(past, options);
+  }
+
+  Table past = mixed_table(3000, 1);
+  Table fresh = mixed_table(3000, 2);
+  TrainOptions options{.target = "y", .ignore = {"mean"}};
+};
+
+TEST_F(Learners, OversamplingRaisesRecallAndKeepsTheTotal) {
+  past = replacing(past, "y", [](double y, std::size_t row) { return row % 5 == 0 ? y : 0; });
+  fresh = replacing(fresh, "y", [](double y, std::size_t row) { return row % 5 == 0 ? y : 0; });
+  const Evaluation plain = trained("forest", {"trees=30"}).evaluate(fresh);
+  for (const Model& model : {trained("forest-smote", {"trees=30"}),
+                             trained("boost", {"loss=logistic", "ratio=1", "trees=40"})}) {
+    const Evaluation grown = model.evaluate(fresh);
+    EXPECT_GT(*grown.confusion.recall(), 1.5 * *plain.confusion.recall());
+    EXPECT_LT(*grown.errors.total_bias(), 0.25);
+  }
+  EXPECT_ERROR(trained("boost", {"ratio=1"}), "only for models of who pays");
+  EXPECT_ERROR(trained("forest-smote", {"folds=1"}), "at least 2 folds");
+}
+
+TEST_F(Learners, ACountModelGivesTheRateTheModeAndTheClass) {
+  past = Table()
+             .add_numbers("x", generated(400, [](int i) { return i % 2; }))
+             .add_numbers("days", generated(400, [](int i) { return 10 * (1 + i % 3); }));
+  past.add_numbers("y", generated(400, [](int i) { return (1 + i % 3) * (i % 2 == 0 ? 1 : 5); }));
+  options = {.target = "y", .exposure = "days"};
+  const Model model = trained("poisson-tree", {"shrink=0"});
+  const Predictions scores =
+      model.predict(Table().add_numbers("x", {0, 1}).add_numbers("days", {7, 7}));
+  EXPECT_TRUE(close(scores.rate, std::vector{0.1, 0.5}, 1e-6));
+  EXPECT_TRUE(close(scores.ltv, std::vector{0.7, 3.5}, 1e-6));
+  EXPECT_TRUE(
+      close(scores.pay_probability, std::vector{1 - std::exp(-0.7), 1 - std::exp(-3.5)}, 1e-6));
+  EXPECT_THAT(scores.mode, testing::ElementsAre(0, 3));
+  EXPECT_THAT(scores.will_pay, testing::ElementsAre(0, 1));
+  EXPECT_ERROR(model.predict(Table().add_numbers("x", {0})), "no column 'days'");
+  EXPECT_ERROR(trained("forest"), "takes no exposure");
+}
+
+TEST_F(Learners, RefundsLowerTheTotalOrAreLearnedOrRefused) {
+  past = replacing(
+      past, "y", [&](double y, std::size_t row) { return past["a"].numbers()[row] < -1 ? -2 : y; });
+  const std::vector<double> tweedie = trained("boost").predict(past).ltv;
+  EXPECT_GE(std::ranges::min(tweedie), 0);
+  EXPECT_NEAR(total(tweedie) / total(past["y"].numbers()), 1, 0.05);
+  EXPECT_LT(std::ranges::min(trained("boost-awmse").predict(past).ltv), -1.5);
+  EXPECT_ERROR(trained("poisson-tree"), "is negative in row");
+  EXPECT_ERROR(trained("poisson"), "is negative in row");
+}
+
+TEST_F(Learners, AQuantileIsNeverScaledToTheTotal) {
+  EXPECT_EQ(trained("boost", {"loss=quantile", "level=0.9", "trees=20"}).calibration, 1);
+}
+
+TEST_F(Learners, ARepeatedIdIsNotItsOwnHeldOutRow) {
+  Rows twice = all_rows(3000);
+  twice.insert(twice.end(), twice.begin(), twice.end());
+  const double once = trained("forest", {"trees=30"}).held_out.gini;
+  past = past.add_categories("user", generated(3000, [](int i) { return message(i); })).take(twice);
+  options.id = "user";
+  EXPECT_NEAR(trained("forest", {"trees=30"}).held_out.gini, once, 0.03);
+}
+
+TEST_F(Learners, ATimeSplitLearnsOnlyFromEarlyRows) {
+  past.add_numbers("day", all_rows(3000));
+  options.time = "day";
+  EXPECT_EQ(trained("boost").trees()->sum().trees[0].nodes[0].rows, 2400);
+  EXPECT_EQ(trained("forest", {"trees=5"}).held_out.rows, 600);
+}
+
+TEST_F(Learners, SettingsAreCheckedAndAUsersLossIsSaved) {
+  EXPECT_ERROR(trained("boost", {"loss=hinge"}), "\"hinge\" is none of: squared, logistic");
+  EXPECT_ERROR(trained("boost", {"increasing=a,nothing"}), "'nothing' is not");
+  EXPECT_ERROR(program::completed({{"base", "forest"}, {"svm", Json::object()}}),
+               "no section 'svm'");
+  options.loss = {.slope =
+                      [](double score, double y) {
+                        return math::Slope<double>{std::exp(score) - y, std::exp(score)};
+                      },
+                  .loss = [](double score, double y) { return std::exp(score) - y * score; },
+                  .link = Link::kExp};
+  const ScratchFolder folder;
+  trained("boost").save(folder / "model");
+  EXPECT_GT(*spearman(fresh["mean"].numbers(), Model::load(folder / "model").predict(fresh).ltv),
+            0.95);
+  EXPECT_ERROR(trained("forest"), "needs a program that boosts");
+}
+
+TEST_F(Learners, AChangedTreeInAFileIsRefusedOrScoresSafely) {
+  const ScratchFolder folder;
+  fresh = mixed_table(300, 2);
+  for (const Model& model : {trained("poisson-tree"), trained("boost", {"trees=2", "depth=3"})}) {
+    model.save(folder / "model");
+    const Archive sound =
+        Archive::load(folder / "model", [](const Archive& loaded) { return loaded; });
+    const Ids layout = sound.get<std::int32_t>("tree_layout");
+    int refused = 0;
+    for (std::size_t i = 0; i < 3 * layout.size(); ++i) {
+      Ids changed = layout;
+      changed[i / 3] = std::array{-1, layout[i / 3] + 1, 2'000'000'000}[i % 3];
+      Archive archive = sound;
+      archive.put<std::int32_t>("tree_layout", changed);
+      archive.save(folder / "model");
+      try {
+        EXPECT_EQ(Model::load(folder / "model").predict(fresh, {.threads = 1}).ltv.size(), 300);
+      } catch (const Error&) {
+        ++refused;
+      }
+    }
+    EXPECT_GT(refused, layout.size());
+  }
+}
+
+}  // namespace
+}  // namespace baleen::test
