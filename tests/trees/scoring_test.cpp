@@ -69,15 +69,6 @@ TEST(Engines, AgreeWithThePlainWalkForEveryLearner) {
   }
 }
 
-TEST(Engines, ASetThatFillsAWordIsNoLeaf) {
-  Table table =
-      Table().add_categories("c", generated(2000, [](int i) { return message(i % 200); }));
-  table.add_numbers("y", generated(2000, [](int i) { return i % 200 < 70; }));
-  const auto tree = learn(table, {.target = "y"}, TreeOptions());
-  EXPECT_TRUE(close(tree.predict(table), table["y"].numbers(), 0));
-  expect_engines_agree(tree, table);
-}
-
 TEST(Engines, TellApartWhatFloatsCannot) {  // T20
   const double third = 1.0 / 3;
   const std::vector<double> values{-kInfinity,

@@ -156,6 +156,16 @@ TEST(PoissonTree, ASurrogatePlacesRowsWithoutTheSplitsFeature) {
   EXPECT_GT(tree.model.sum().importance()[tree.schema.find("mirror")], 0.3);
 }
 
+TEST(PoissonTree, AMissingCategoryTakesASurrogateAndANewOneDoesNot) {
+  Table table =
+      Table().add_categories("c", generated(100, [](int i) { return i < 25 ? "a" : "b"; }));
+  table.add_numbers("x", generated(100, [](int i) { return i % 10 == 0 ? 50 : i; }));
+  table.add_numbers("y", generated(100, [](int i) { return i < 25 ? 9 : 1; }));
+  const Table fresh = Table().add_categories("c", {"", "new"}).add_numbers("x", {3, 3});
+  EXPECT_TRUE(close(learn(table, kTask, PoissonTreeOptions{.shrink = 0}).predict(fresh),
+                    std::vector{9, 3}, 1e-6));
+}
+
 TEST(PoissonTree, AWeakSplitLivesThroughStrongChildren) {
   Table table;
   table.add_numbers("p", generated(200, [](int i) { return i % 2; }))

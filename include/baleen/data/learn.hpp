@@ -43,13 +43,13 @@ struct Task {
     return rows;
   }
 
-  /// Calls work(sample).
+  /// Calls work(sample). `keeps_missing` is as in SchemaOptions.
   template <class Work>
-  auto on(const Table& table, const Work& work) const {
+  auto on(const Table& table, const Work& work, bool keeps_missing = false) const {
     const Labels labels = Labels::of(table, target, weight, exposure);
     const Rows rows = training_rows(labels);
     const Rows held_out = labels.counted(validation);
-    SchemaOptions options{ignore, categorical, min_level_rows, true};
+    SchemaOptions options{ignore, categorical, min_level_rows, true, keeps_missing};
     for (const std::string& name : {target, weight, exposure}) {
       if (!name.empty()) options.exclude.push_back(name);
     }
@@ -83,10 +83,12 @@ struct Learned {
 /// SvmOptions or LinearOptions.
 template <class Options>
 auto learn(const Table& table, const Task& task, const Options& options) {
-  return task.on(table, [&](const Sample& sample) {
+  const auto fit = [&](const Sample& sample) {
     auto model = learn(sample, options);
     return Learned<decltype(model)>{sample.schema, StandIns::fit(sample), std::move(model)};
-  });
+  };
+  return task.on(
+      table, fit, requires { options.surrogates; });
 }
 
 }  // namespace baleen

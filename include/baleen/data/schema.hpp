@@ -37,6 +37,9 @@ struct SchemaOptions {
   int min_level_rows = 200;
   /// Takes the columns as they are: no summaries of daily series, and row numbers stay.
   bool verbatim = false;
+  /// Makes a missing category a level however rare it is, so that a model can tell it from a new
+  /// one.
+  bool keeps_missing = false;
 };
 
 /// Which columns a model reads, matched by name. Features are numbered with the numbers first.
@@ -85,6 +88,10 @@ struct Schema {
     });
     schema.keep_informative(schema.numbers);
     schema.keep_informative(schema.categories);
+    for (CategoryFeature& feature : schema.categories) {
+      if (options.keeps_missing && std::ranges::count(feature.levels, "") == 0)
+        feature.levels.emplace_back();
+    }
     std::ranges::sort(schema.unused);
     require(schema.size() > 0, "the table has no usable feature",
             schema.unused.empty() ? "" : "; constant, a row number, or only rare levels: ",

@@ -19,8 +19,7 @@ class RowScorer {
   RowScorer(const Learned<TreeModel>& learned, const std::vector<std::string>& columns)
       : learned_(learned),
         width_(columns.size()),
-        numbers_(learned.schema.numbers.size()),
-        ids_(learned.schema.categories.size()),
+
         scratch_(learned.model.scorer().row_scratch()) {
     for (int feature = 0; feature < learned.schema.size(); ++feature) {
       const std::string& name = learned.schema.name(feature);
@@ -42,7 +41,9 @@ class RowScorer {
 
   double operator()(std::span<const double> row) {
     require(row.size() == width_, "a row needs ", width_, " values, not ", row.size());
-    for (std::size_t i = 0; i < numbers_.size(); ++i) numbers_[i] = row[places_[i]];
+    double* values = scratch_.values.data();
+    for (std::size_t i = 0, count = learned_.schema.numbers.size(); i < count; ++i)
+      values[i] = row[places_[i]];
     if (!read_ids(row, 0)) return score();
     double mean = 0;
     for (int turn = 0; turn < StandIns::kCount; ++turn) {
@@ -53,22 +54,23 @@ class RowScorer {
   }
 
  private:
-  double score() {
-    return learned_.model.scorer().score(numbers_.data(), ids_.data(), scratch_)[0];
-  }
+  double score() { return learned_.model.scorer().score(scratch_)[0]; }
 
   /// Returns whether any level needed a stand-in.
   bool read_ids(std::span<const double> row, int turn) {
     bool is_unknown = false;
-    for (std::size_t i = 0; i < ids_.size(); ++i) {
-      const CategoryFeature& feature = learned_.schema.categories[i];
-      const double id = row[places_[numbers_.size() + i]];
-      require(id >= 0 && id < feature.id_count() && id == static_cast<std::int32_t>(id), "'",
-              feature.name, "' needs a value from RowScorer::id, not ", id);
-      ids_[i] = static_cast<std::int32_t>(id);
-      if (!learned_.stand_ins.replaces(i, ids_[i])) continue;
-      ids_[i] = learned_.stand_ins.at(i, turn);
-      is_unknown = true;
+    const Schema& schema = learned_.schema;
+    for (std::size_t i = 0; i < schema.categories.size(); ++i) {
+      const auto feature = static_cast<int>(schema.numbers.size() + i);
+      const double given = row[places_[feature]];
+      require(given >= 0 && given < schema.categories[i].id_count() &&
+                  given == static_cast<std::int32_t>(given),
+              "'", schema.name(feature), "' needs a value from RowScorer::id, not ", given);
+      const auto id = static_cast<std::int32_t>(given);
+      const bool is_replaced = learned_.stand_ins.replaces(i, id);
+      scratch_.values[feature] = learned_.model.sum().value_of_id(
+          feature, is_replaced ? learned_.stand_ins.at(i, turn) : id);
+      is_unknown |= is_replaced;
     }
     return is_unknown;
   }
@@ -77,9 +79,7 @@ class RowScorer {
   std::size_t width_;
   /// Of each feature in a row.
   std::vector<std::size_t> places_;
-  std::vector<double> numbers_;
-  std::vector<std::int32_t> ids_;
-  trees::WalkEngine::Scratch scratch_;
+  trees::Scorer::RowScratch scratch_;
 };
 
 }  // namespace baleen

@@ -35,12 +35,6 @@ class Thresholds {
     }
   }
 
-  /// The least byte of the values that reach one of the thresholds.
-  std::uint8_t byte_from(double threshold) const {
-    return static_cast<std::uint8_t>(std::ranges::lower_bound(exact_, threshold) - exact_.begin() +
-                                     2);
-  }
-
   void find(std::span<const double> values, std::uint8_t* bytes) const {
     cpu::learner_kernels().find_bins(
         {exact_.data(), static_cast<int>(exact_.size()), tree_.data(), depth_}, values.data(),

@@ -105,6 +105,7 @@ class TrainingSetup {
   void choose_features() {
     SchemaOptions settings{options.ignore, options.categorical,
                            model.program["features"]["min_level_rows"]};
+    settings.keeps_missing = model.program.contains("poisson_tree");
     for (const std::string& name :
          {options.target, options.id, options.weight, options.exposure, options.time}) {
       if (!name.empty()) settings.exclude.push_back(name);

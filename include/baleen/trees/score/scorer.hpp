@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "baleen/trees/score/block_engine.hpp"
+#include "baleen/trees/score/row_engine.hpp"
 #include "baleen/trees/score/walk_engine.hpp"
 
 namespace baleen::trees {
@@ -19,103 +20,134 @@ class Scorer {
  public:
   using RowOutputs = std::array<double, kMostTreeOutputs>;
 
-  explicit Scorer(TreeSum trees) : sum_(std::move(trees)) {
-    if (std::ranges::any_of(sum_.trees, [](const Tree& tree) { return !tree.surrogates.empty(); }))
-      return;
-    walks_.emplace(sum_);
-    blocks_ = BlockEngine::compile(sum_);
+  struct RowScratch {
+    /// The row to score: for each feature, what the rules see of it.
+    AlignedVector<double> values;
+    Ids lanes{};
+    AlignedVector<std::uint8_t> block{};
+    WalkEngine::Scratch walks{};
+  };
+
+  /// Trees with surrogates take the plain walk.
+  explicit Scorer(TreeSum trees) : sum_(std::move(trees)), bytes_(sum_) {
+    const bool has_surrogates =
+        std::ranges::any_of(sum_.trees, [](const Tree& tree) { return !tree.surrogates.empty(); });
+    if (has_surrogates || !bytes_.are_few_enough()) return;
+    walks_.emplace(sum_, bytes_);
+    blocks_ = BlockEngine::compile(sum_, bytes_);
+    rows_ = RowEngine::compile(sum_);
   }
 
   const TreeSum& sum() const { return sum_; }
 
   Outputs score(const Inputs& inputs, ThreadPool& pool) const {
-    if (!walks_) {
-      return score_blocks(inputs, pool, 1024,
-                          [&](std::size_t first, std::size_t end, int /*thread*/, float* sums) {
-                            for (std::size_t row = first; row < end; ++row)
-                              add_plainly(sum_.row(inputs, row), sums + row - first, 1024);
-                          });
-    }
-    if (blocks_ && inputs.rows >= BlockEngine::kRows / 4) {
-      std::vector<AlignedVector<std::uint8_t>> scratch(pool.threads());
-      return score_blocks(inputs, pool, BlockEngine::kRows,
-                          [&](std::size_t first, std::size_t end, int thread, float* sums) {
-                            scratch[thread].resize(blocks_->scratch_bytes());
-                            blocks_->add_leaves(sum_, inputs, first, end, scratch[thread].data(),
-                                                sums);
-                          });
-    }
-    const std::size_t block = std::clamp<std::size_t>(inputs.rows, 1, walks_->rows_at_once());
-    std::vector<WalkEngine::Scratch> scratch(pool.threads());
-    return score_blocks(
-        inputs, pool, block, [&](std::size_t first, std::size_t end, int thread, float* sums) {
-          if (scratch[thread].keys.empty()) scratch[thread] = walks_->scratch(block);
-          walks_->add_leaves(sum_, inputs, first, end, scratch[thread], sums, block);
-        });
+    Outputs outputs(sum_.outputs());
+    for (std::vector<double>& column : outputs) column.resize(inputs.rows);
+    // A walk keeps many rows' bytes in the second-level cache while the trees stream past.
+    const std::size_t blocks_in_cache = std::max<std::size_t>(1, (1 << 19) / bytes_.size());
+    const std::size_t blocks = std::clamp<std::size_t>(inputs.rows / kBlock / pool.threads() / 2, 1,
+                                                       std::min<std::size_t>(32, blocks_in_cache));
+    std::vector<BatchScratch> scratch(pool.threads());
+    pool.run_blocks(inputs.rows, blocks * kBlock,
+                    [&](std::size_t first, std::size_t end, int thread) {
+                      const bool by_blocks = blocks_ && inputs.rows >= kBlock / 8;
+                      const std::size_t step = by_blocks ? kBlock : blocks * kBlock;
+                      for (; first < end; first += step)
+                        score_part(inputs, first, std::min(end, first + step), by_blocks,
+                                   scratch[thread], outputs);
+                    });
+    return outputs;
   }
 
-  WalkEngine::Scratch row_scratch() const {
-    return walks_ ? walks_->scratch(1) : WalkEngine::Scratch();
+  RowScratch row_scratch() const {
+    RowScratch scratch{AlignedVector<double>(std::max(sum_.features(), RowEngine::Word::kInputs))};
+    if (rows_) {
+      scratch.lanes.resize(rows_->lanes());
+    } else if (walks_) {
+      scratch.block.resize(bytes_.size());
+      scratch.walks = WalkEngine::Scratch(sum_.trees.size());
+    }
+    return scratch;
   }
 
-  /// One row, with no allocation. Its numbers and ids are in the schema's order.
-  RowOutputs score(const double* numbers, const std::int32_t* ids,
-                   WalkEngine::Scratch& scratch) const {
+  /// It allocates nothing.
+  RowOutputs score(RowScratch& row) const {
+    const auto plainly = [&](std::size_t tree) {
+      return plain_leaf(tree, [&](int feature) { return row.values[feature]; });
+    };
+    if (rows_) {
+      rows_->find_leaves(row.values.data(), sum_.features(), row.lanes.data());
+      return add_up([&, leaves = row.lanes.data()](std::size_t tree) {
+        return leaves[tree] >= 0 ? rows_->value(tree, leaves[tree]) : plainly(tree);
+      });
+    }
+    if (!walks_) return add_up(plainly);
+    bytes_.write(row.values, row.block.data());
+    walks_->find_leaves(row.block.data(), row.walks);
+    return add_up([&](std::size_t tree) { return walks_->value(row.walks.at[tree]); });
+  }
+
+ private:
+  static constexpr std::size_t kBlock = ByteInputs::kRows;
+
+  struct alignas(128) BatchScratch {
+    AlignedVector<std::uint8_t> blocks;
+    Floats sums;
+    WalkEngine::Scratch walks;
+  };
+
+  template <class ValueOf>
+  [[gnu::noinline]] float plain_leaf(std::size_t tree, const ValueOf& value_of) const {
+    return sum_.trees[tree].nodes[sum_.trees[tree].leaf(value_of)].value;
+  }
+
+  template <class LeafOf>
+  RowOutputs add_up(const LeafOf& leaf_of) const {
     RowOutputs outputs{};
-    if (walks_) {
-      walks_->sum_leaves(sum_, numbers, ids, scratch, outputs.data());
-    } else {
-      std::array<float, kMostTreeOutputs> sums{};
-      add_plainly(
-          [&](int feature) {
-            return feature < sum_.numbers ? numbers[feature]
-                                          : sum_.value_of_id(feature, ids[feature - sum_.numbers]);
-          },
-          sums.data(), 1);
-      std::ranges::copy(sums, outputs.begin());
+    for (std::size_t k = 0, trees = sum_.trees.size(), count = sum_.outputs(); k < count; ++k) {
+      float total = 0;
+      for (std::size_t tree = k; tree < trees; tree += count) total += leaf_of(tree);
+      outputs[k] = total;
     }
     sum_.finish(outputs);
     return outputs;
   }
 
- private:
-  template <class ValueOf>
-  void add_plainly(const ValueOf& value_of, float* sums, std::size_t stride) const {
-    for (std::size_t i = 0; i < sum_.trees.size(); ++i)
-      sums[i % sum_.outputs() * stride] += sum_.trees[i].nodes[sum_.trees[i].leaf(value_of)].value;
-  }
-
-  /// add(first, end, thread, sums) adds a block's leaves to sums[output * block + row - first].
-  template <class Add>
-  Outputs score_blocks(const Inputs& inputs, ThreadPool& pool, std::size_t block,
-                       const Add& add) const {
-    // A task takes a long run of rows, which the processor then fetches ahead.
-    const std::size_t run =
-        block * std::clamp<std::size_t>(inputs.rows / block / pool.threads() / 4, 1, 16);
+  void score_part(const Inputs& inputs, std::size_t first, std::size_t end, bool by_blocks,
+                  BatchScratch& scratch, Outputs& outputs) const {
+    const std::size_t rows = end - first, blocks = (rows + kBlock - 1) / kBlock,
+                      stride = blocks * kBlock;
     const int count = sum_.outputs();
-    Outputs outputs(count);
-    for (std::vector<double>& column : outputs) column.resize(inputs.rows);
-    pool.run_blocks(inputs.rows, run, [&](std::size_t start, std::size_t stop, int thread) {
-      Floats sums(count * block);
-      for (std::size_t first = start; first < stop; first += block) {
-        const std::size_t end = std::min(stop, first + block);
-        std::ranges::fill(sums, 0);
-        add(first, end, thread, sums.data());
-        for (std::size_t row = first; row < end; ++row) {
-          RowOutputs own{};
-          for (int k = 0; k < count; ++k) own[k] = sums[k * block + row - first];
-          sum_.finish(own);
-          for (int k = 0; k < count; ++k) outputs[k][row] = own[k];
-        }
+    scratch.sums.assign(count * stride, 0);
+    float* sums = scratch.sums.data();
+    if (walks_) scratch.blocks.resize(blocks * bytes_.size());
+    for (std::size_t i = 0; walks_ && i < blocks; ++i)
+      bytes_.write(sum_, inputs, first + i * kBlock, std::min(end, first + (i + 1) * kBlock),
+                   &scratch.blocks[i * bytes_.size()]);
+    if (by_blocks) {
+      blocks_->add_leaves(scratch.blocks.data(), count, sums);
+    } else if (walks_) {
+      if (scratch.walks.at.size() < rows) scratch.walks = WalkEngine::Scratch(rows);
+      walks_->add_leaves(scratch.blocks.data(), rows, count, scratch.walks, sums, stride);
+    } else {
+      for (std::size_t tree = 0; tree < sum_.trees.size(); ++tree) {
+        for (std::size_t i = 0; i < rows; ++i)
+          sums[tree % count * stride + i] += plain_leaf(tree, sum_.row(inputs, first + i));
       }
-    });
-    return outputs;
+    }
+    for (std::size_t i = 0; i < rows; ++i) {
+      RowOutputs own{};
+      for (int k = 0; k < count; ++k) own[k] = sums[k * stride + i];
+      sum_.finish(own);
+      for (int k = 0; k < count; ++k) outputs[k][first + i] = own[k];
+    }
   }
 
   TreeSum sum_;
-  /// Trees with surrogates have no engine.
+  ByteInputs bytes_;
   std::optional<WalkEngine> walks_;
   std::optional<BlockEngine> blocks_;
+  std::optional<RowEngine> rows_;
 };
 
 }  // namespace baleen::trees

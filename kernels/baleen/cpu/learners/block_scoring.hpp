@@ -37,9 +37,9 @@ BALEEN_KERNEL void find_bins(const Thresholds& given, const double* values, int 
   const Thresholds thresholds = given;
   int at = 0;
   for (; at + kLanes <= count; at += kLanes) {
-    alignas(64) float rounded[kLanes];
-    for (int i = 0; i < kLanes; ++i) rounded[i] = static_cast<float>(values[at + i]);
-    const auto value = load<Vector>(rounded);
+    __builtin_prefetch(values + at + kScoreBlock);
+    __builtin_prefetch(values + at + kScoreBlock + kLanes / 2);
+    const Vector value = load_rounded(values + at);
     Vector node(1.0F), clearance(1.0F);
     descend<1>(thresholds, value, node, clearance);
     node -= Vector(static_cast<float>((1 << thresholds.depth) - 1));
@@ -52,21 +52,22 @@ BALEEN_KERNEL void find_bins(const Thresholds& given, const double* values, int 
 
 using Bytes = xsimd::batch<std::uint8_t>;
 
-/// Tests come with each parent before its children, and a node stands for the first leaf below it.
+/// Moves come with each parent before its children, and a node stands for the first leaf below it.
 template <bool IsOblivious>
-void find_leaves(const ByteTest* tests, int count, const std::uint8_t* columns,
+void find_leaves(const LeafMove* moves, int count, const std::uint8_t* columns,
                  std::uint8_t* leaves) {
   constexpr int kWidth = Bytes::size;
   constexpr int kAtOnce = smaller(8, kScoreBlock / kWidth);
   for (int first = 0; first < kScoreBlock; first += kAtOnce * kWidth) {
     Bytes leaf[kAtOnce];
     BALEEN_UNROLL for (Bytes& each : leaf) each = Bytes(std::uint8_t{0});
-    for (const ByteTest* test = tests; test != tests + count; ++test) {
-      const std::uint8_t* column = columns + test->column + first;
-      const Bytes mask(test->mask), least(test->least), from(test->from), to(test->to);
+    for (const LeafMove* move = moves; move != moves + count; ++move) {
+      const std::uint8_t* column = columns + move->test.column * kScoreBlock + first;
+      const Bytes mask(move->test.mask), least(move->test.least), from(move->from), to(move->to);
       BALEEN_UNROLL for (int v = 0; v < kAtOnce; ++v) {
         const Bytes byte = Bytes::load_aligned(column + v * kWidth) & mask;
-        const auto holds = xsimd::max(byte, least) == byte;
+        // Only AVX-512 compares unsigned bytes in one instruction.
+        const auto holds = kLanes == 16 ? byte >= least : xsimd::max(byte, least) == byte;
         leaf[v] = IsOblivious ? xsimd::select(holds, leaf[v] | to, leaf[v])
                               : xsimd::select(holds & (leaf[v] == from), to, leaf[v]);
       }
@@ -86,15 +87,15 @@ void add_leaves(const float* values, int size, const std::uint8_t* leaves, float
 }
 
 BALEEN_KERNEL void score_block(const BlockJob& job) {
-  const ByteTest* tests = job.tests;
+  const LeafMove* moves = job.moves;
   const float* values = job.leaves;
   for (int i = 0, output = 0; i < job.count; ++i) {
-    const ByteTree tree = job.trees[i];
+    const BlockTree tree = job.trees[i];
     alignas(64) std::uint8_t leaves[kScoreBlock];
-    tree.is_oblivious ? find_leaves<true>(tests, tree.tests, job.columns, leaves)
-                      : find_leaves<false>(tests, tree.tests, job.columns, leaves);
+    tree.is_oblivious ? find_leaves<true>(moves, tree.moves, job.columns, leaves)
+                      : find_leaves<false>(moves, tree.moves, job.columns, leaves);
     add_leaves<kShortestTable>(values, tree.leaves, leaves, job.sums + output * kScoreBlock);
-    tests += tree.tests;
+    moves += tree.moves;
     values += tree.leaves;
     output = output + 1 == job.outputs ? 0 : output + 1;
   }

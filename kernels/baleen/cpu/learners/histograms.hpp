@@ -11,35 +11,45 @@ inline namespace BALEEN_ISA {
 
 using SumsRegister = xsimd::batch<std::int64_t, Quad::arch_type>;
 
-inline SumsRegister load_sums(const Sums& sums) { return SumsRegister::load_aligned(&sums.value); }
-
 /// A row's columns are done together: their bins differ, so no addition waits for the last.
-BALEEN_KERNEL void fill(const FillJob& shared) {
-  constexpr std::size_t kAhead = 12;
-  constexpr int kAtOnce = 4;
-  const FillJob job = shared;
+template <bool TakesAll>
+void fill_rows(const FillJob job) {
+  constexpr std::size_t kAhead = 16;
+  constexpr std::size_t kApart = kHistogramStride * sizeof(Sums);
+  constexpr int kAtOnce = 8;
+  const int first_column = job.columns[0], last_column = job.columns[job.column_count - 1];
   for (std::size_t i = 0; i < job.row_count; ++i) {
     if (i + kAhead < job.row_count) {
       const std::size_t later = job.rows[i + kAhead];
-      __builtin_prefetch(job.codes + later * job.stride + job.columns[0]);
-      __builtin_prefetch(job.codes + later * job.stride + job.columns[job.column_count - 1]);
+      __builtin_prefetch(job.codes + later * job.stride + first_column);
+      __builtin_prefetch(job.codes + later * job.stride + last_column);
       __builtin_prefetch(job.of_rows + later);
     }
     const std::uint8_t* codes = job.codes + job.rows[i] * job.stride;
-    const SumsRegister own = load_sums(job.of_rows[job.rows[i]]);
-    const auto add_to = [&](Sums* histogram, int column) {
-      Sums& bin = histogram[codes[column]];
-      (load_sums(bin) + own).store_aligned(&bin.value);
+    const auto own = SumsRegister::load_aligned(&job.of_rows[job.rows[i]].value);
+    // Counting in bytes keeps the compiler from spending instructions on the fixed distances.
+    char* histograms = reinterpret_cast<char*>(job.histograms);
+    const auto add = [&](std::ptrdiff_t first, int k) {
+      char* place =
+          histograms + codes[TakesAll ? first + k : job.columns[first + k]] * sizeof(Sums);
+      auto* bin = reinterpret_cast<std::int64_t*>(place + k * kApart);
+      (SumsRegister::load_aligned(bin) + own).store_aligned(bin);
     };
-    Sums* histogram = job.histograms;
-    int k = 0;
-    for (; k + kAtOnce <= job.column_count; k += kAtOnce, histogram += kAtOnce * kHistogramStride) {
-      BALEEN_UNROLL for (int j = 0; j < kAtOnce; ++j)
-          add_to(histogram + j * kHistogramStride, job.columns[k + j]);
+    std::ptrdiff_t first = 0;
+    for (; first + kAtOnce <= job.column_count; first += kAtOnce, histograms += kAtOnce * kApart) {
+      BALEEN_UNROLL for (int k = 0; k < kAtOnce; ++k) add(first, k);
     }
-    for (; k < job.column_count; ++k, histogram += kHistogramStride)
-      add_to(histogram, job.columns[k]);
+    BALEEN_UNROLL for (int k = 0; k < kAtOnce - 1; ++k) {
+      if (first + k >= job.column_count) break;
+      add(first, k);
+    }
   }
+}
+
+BALEEN_KERNEL void fill(const FillJob& job) {
+  bool takes_all = true;
+  for (int k = 0; k < job.column_count; ++k) takes_all &= job.columns[k] == k;
+  takes_all ? fill_rows<true>(job) : fill_rows<false>(job);
 }
 
 BALEEN_KERNEL int drain(const FillJob& job, int which, int bins, Sums* groups,

@@ -1,6 +1,6 @@
 #pragma once
 
-// A register of look-ups in a small table, and the moves between bytes and indices. xsimd 8 has
+// A register of look-ups in a small table, and the moves between sizes of lane. xsimd 8 has
 // neither, so this is the one place that names instructions.
 
 #include <cstdint>
@@ -12,6 +12,15 @@ namespace baleen::cpu {
 inline namespace BALEEN_ISA {
 
 using Indices = xsimd::batch<std::int32_t>;
+
+/// A register of floats from as many doubles.
+inline Vector load_rounded(const double* from) {
+  using Wide [[gnu::vector_size(2 * sizeof(Vector))]] = double;
+  using Narrow [[gnu::vector_size(sizeof(Vector))]] = float;
+  Wide wide;
+  __builtin_memcpy(&wide, from, sizeof wide);
+  return __builtin_bit_cast(Vector, __builtin_convertvector(wide, Narrow));
+}
 
 #if defined(__AVX512F__)
 

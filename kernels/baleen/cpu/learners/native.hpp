@@ -8,6 +8,7 @@
 #include "baleen/cpu/learners/histograms.hpp"
 #include "baleen/cpu/learners/objectives.hpp"
 #include "baleen/cpu/learners/pair_optimization.hpp"
+#include "baleen/cpu/learners/row_scoring.hpp"
 #include "baleen/cpu/learners/walks.hpp"
 
 namespace baleen::cpu {
@@ -22,8 +23,8 @@ constexpr LearnerKernels make_learner_table(math::TypeList<Criterion...> /*crite
           .objectives = {{slopes<Objective>, losses<Objective>}...},
           .find_bins = find_bins,
           .score_block = score_block,
-          .make_keys = make_keys,
           .walk = walk,
+          .score_row = kLanes >= 8 ? score_row : nullptr,
           .distances = distances,
           .first_below = first_below,
           .similarities = similarities,

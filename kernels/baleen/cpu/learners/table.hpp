@@ -95,31 +95,36 @@ struct Thresholds {
 
 /// The tables that `lookup` reads are padded to a power of two, and to at least this.
 inline constexpr int kShortestTable = 32;
-/// Rows are scored this many at a time, with each input a column of bytes.
+/// Rows are scored in blocks of this many, with each input a column of bytes.
 inline constexpr int kScoreBlock = 256;
 
-/// Holds for a row if (its byte in `column` & mask) >= least. The row then moves from leaf `from`
-/// to leaf `to`; in an oblivious tree, `to` is instead a bit of its leaf.
+/// Holds for a row if (its byte in `column` & mask) >= least.
 struct ByteTest {
-  std::uint32_t column;
+  std::uint16_t column;
   std::uint8_t mask;
   std::uint8_t least;
+};
+
+/// If its test holds, a row moves from leaf `from` to leaf `to`. In an oblivious tree, `to` is
+/// instead a bit of its leaf.
+struct LeafMove {
+  ByteTest test;
   std::uint8_t from;
   std::uint8_t to;
 };
 
-struct ByteTree {
-  int tests;
+struct BlockTree {
+  int moves;
   /// With padding.
   int leaves;
   bool is_oblivious;
 };
 
-/// Each tree's tests and leaves follow those of the last.
+/// Each tree's moves and leaves follow those of the last.
 struct BlockJob {
-  const ByteTree* trees;
+  const BlockTree* trees;
   int count;
-  const ByteTest* tests;
+  const LeafMove* moves;
   const float* leaves;
   const std::uint8_t* columns;
   /// Tree i adds to the block of sums numbered i % outputs.
@@ -127,31 +132,60 @@ struct BlockJob {
   int outputs;
 };
 
-/// A row moves to node `next`, plus 1 if its key numbered `input` is at least `operand` or, in a
-/// set test, shares a bit with it. A leaf points at itself, and `operand` is kLeaf with its value.
+/// A row moves to node `next`, plus 1 if the test holds. A leaf points at itself, with a mask of 0.
 struct WalkNode {
-  static constexpr std::uint64_t kLeaf = 0xffffffff00000000;
-  static constexpr std::uint32_t kSetTest = 0x80000000;
-
-  std::uint64_t operand;
-  std::uint32_t input;
   std::uint32_t next;
+  ByteTest test;
 };
 
-/// Walks are taken this many at a time.
-inline constexpr int kWalks = 8;
-
-/// Walk i starts at roots[i * root_step] with the keys at i * key_step. `count` is a multiple of
-/// kWalks.
+/// Moves each of `at` down to a leaf. Walk i reads the row whose first column is at offsets[i].
 struct WalkJob {
   const WalkNode* nodes;
-  bool has_sets;
-  const std::uint32_t* roots;
-  std::size_t root_step;
-  const std::uint64_t* keys;
-  std::size_t key_step;
+  const std::uint8_t* columns;
+  const std::uint32_t* offsets;
+  std::uint32_t* at;
+  std::uint32_t* workspace;
   int count;
-  float* values;
+};
+
+/// A node in one word. The high bits are the start of its threshold's key, or a bit for each id of
+/// its set; the low bits are its input and two flags.
+struct NodeWord {
+  static constexpr int kInputs = 256;
+  /// Of the bit that sends a missing value high.
+  static constexpr int kMissingShift = 8;
+  static constexpr std::int32_t kIsSet = 512;
+  static constexpr int kLowBits = 10;
+  static constexpr std::int32_t kHigh = -(1 << kLowBits);
+  static constexpr std::int32_t kMissing = INT32_MIN;
+  static constexpr int kDeepest = 7;
+  /// Trees lie side by side in groups of this many. Level after level, each group has the first
+  /// word of that level for each of its trees, then the second, and so on.
+  static constexpr int kGroup = 16;
+
+  /// From the bits of a float that is not -0, a key that never falls as the float rises.
+  template <class Bits>
+  static Bits key(const Bits& bits) {
+    const Bits size = bits & Bits(INT32_MAX);
+    const Bits ordered = math::where(bits < Bits(0), ~size, size) & Bits(kHigh);
+    return math::where(size > Bits(0x7f800000), Bits(kMissing), ordered);
+  }
+};
+
+/// One row through full trees of one depth.
+struct RowJob {
+  const std::int32_t* words;
+  int groups;
+  int depth;
+  /// Readable up to kInputs.
+  const double* inputs;
+  int input_count;
+  /// Which of them are ids.
+  const int* id_inputs;
+  int id_count;
+  /// For each tree, the leaf counted from the left, or a negative number if a key was too short to
+  /// tell.
+  std::int32_t* leaves;
 };
 
 /// Points lie in tiles of this many, a column for each coordinate.
@@ -210,10 +244,9 @@ struct LearnerKernels {
   void (*find_bins)(const Thresholds& thresholds, const double* values, int count,
                     std::uint8_t* bins);
   void (*score_block)(const BlockJob& job);
-  /// Keys that order as the values do. Each value gives two, `step` apart from the next value's,
-  /// in which a missing value is the lowest and the highest.
-  void (*make_keys)(const double* values, int count, std::uint64_t* keys, std::size_t step);
   void (*walk)(const WalkJob& job);
+  /// Null where registers are too narrow for it to beat `walk`.
+  void (*score_row)(const RowJob& job);
 
   void (*distances)(const DistanceJob& job);
   /// The first place from `at` on with a value below `limit`, or `count`, a multiple of kPointTile.
