@@ -51,7 +51,9 @@ def with_categories() -> list[Columns]:
 
 
 def pg17() -> list[Columns]:
-    data = pd.read_csv(Path(os.environ["BALEEN_DATA"]) / "pg17" / "policies.csv.gz", low_memory=False)
+    data = pd.read_csv(
+        Path(os.environ["BALEEN_DATA"]) / "pg17" / "policies.csv.gz", low_memory=False
+    )
     table = {"y": data.pop("claim_amount").clip(lower=0).to_numpy()}
     ignored = ["id_client", "id_vehicle", "id_policy", "id_year", "claim_nb"]
     for i, (_, column) in enumerate(data.drop(columns=ignored).items()):
@@ -88,27 +90,39 @@ WORKLOADS = {
 
 def output_of(command: list[str | Path], folder: Path) -> str:
     environment = os.environ | {"BALEEN_BENCH_TABLES": str(folder)}
-    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
 
 
 def run_baleen(program: Path, name: str, folder: Path) -> Figures:
     pattern = f"^((fit|score)/{name}{'|score/one-row' if name == 'boost' else ''})/real_time"
-    output = output_of([program, f"--benchmark_filter={pattern}", "--benchmark_format=json"], folder)
-    figures = {}
+    output = output_of(
+        [program, f"--benchmark_filter={pattern}", "--benchmark_format=json"], folder
+    )
+    figures: Figures = {}
     for each in json.loads(output)["benchmarks"]:
         if each["name"].startswith("fit"):
-            figures |= {"fit": each["real_time"] / 1e6} | {key: each[key] for key in OTHERS if key in each}
+            figures |= {"fit": each["real_time"] / 1e6} | {
+                key: each[key] for key in OTHERS if key in each
+            }
         else:
-            figures["one_row" if "one-row" in each["name"] else "score"] = each["real_time"] / each["rows"]
+            figures["one_row" if "one-row" in each["name"] else "score"] = (
+                each["real_time"] / each["rows"]
+            )
     return figures
 
 
 def run_peer(job: str, peer: str, folder: Path) -> Figures:
-    figures: Figures = json.loads(output_of([sys.executable, PEER, job, peer, folder], folder).splitlines()[-1])
+    figures: Figures = json.loads(
+        output_of([sys.executable, PEER, job, peer, folder], folder).splitlines()[-1]
+    )
     return figures
 
 
-def time_rounds(workload: Workload, build: Path, folder: Path, rounds: int) -> dict[str, list[Figures]]:
+def time_rounds(
+    workload: Workload, build: Path, folder: Path, rounds: int
+) -> dict[str, list[Figures]]:
     job = workload.job
     own = {"Baleen": ("baleen-bench", job), "Baleen, headers": ("baleen-bench-headers", job)}
     if job == "boost":
@@ -135,7 +149,8 @@ def time_rounds(workload: Workload, build: Path, folder: Path, rounds: int) -> d
 def print_table(title: str, runs: dict[str, list[Figures]]) -> None:
     """Beside each time stands its ratio to Baleen's."""
     medians = {
-        name: {key: statistics.median(run[key] for run in each) for key in each[0]} for name, each in runs.items()
+        name: {key: statistics.median(run[key] for run in each) for key in each[0]}
+        for name, each in runs.items()
     }
     labels = {key: label for key, label in (TIMES | OTHERS).items() if key in medians["Baleen"]}
     print(f"\n{title:18}" + "".join(f"{label:>18}" for label in labels.values()))
@@ -166,7 +181,9 @@ def main() -> None:
                 (Path(folder) / part).mkdir()
                 for column, values in table.items():
                     values.astype("f8").tofile(Path(folder) / part / column)
-            print_table(name, time_rounds(WORKLOADS[name], arguments.build, Path(folder), arguments.rounds))
+            print_table(
+                name, time_rounds(WORKLOADS[name], arguments.build, Path(folder), arguments.rounds)
+            )
 
 
 if __name__ == "__main__":

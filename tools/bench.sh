@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Runs the kernel benchmarks, then the training step beside JAX and PyTorch.
+# Runs the kernel benchmarks, then the training step and the other learners beside their peers.
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
 need_test_tools
-need_python build/peers jax torch
+need_python build/peers jax torch pandas scikit-learn imbalanced-learn lightgbm xgboost catboost ydf \
+  "scikit-learn-intelex; platform_machine == 'x86_64'"
 cmake -S . -B build
 build baleen-bench baleen-bench-headers
 
@@ -15,5 +16,6 @@ elif grep -q avx2 /proc/cpuinfo; then
   export OPENBLAS_CORETYPE=Haswell
 fi
 env -u OPENBLAS_L2_SIZE build/baleen-bench --benchmark_filter=^kernel/
-env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE JAX_PLATFORMS=cpu \
-  build/peers/bin/python bench/compare.py build "$@"
+unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
+build/peers/bin/python bench/compare_learners.py build "$@"
+JAX_PLATFORMS=cpu build/peers/bin/python bench/compare.py build "$@"

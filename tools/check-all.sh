@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# The slow checks: sanitizers, clang, older and Arm processors. Runs those named, or all of them.
+# The slow checks: sanitizers, clang, older and Arm processors, other tools.
+# Runs those named, or all of them.
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-LIBRARY=(core math tensor nn data metrics models gpu)
+LIBRARY=(core math tensor nn data metrics trees classic models gpu)
 
 # Builds and runs test programs in build/$1, configured with the remaining options.
 test_in() {
@@ -23,7 +24,7 @@ check_asan() {
 }
 
 check_tsan() {
-  local LIBRARY=(core tensor nn models gpu)
+  local LIBRARY=(core tensor nn trees classic models gpu)
   test_in tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread
 }
 
@@ -36,8 +37,8 @@ check_clang() {
 check_old_x86() {
   need_packages qemu-user binutils
   cmake -S . -B build
-  build baleen-tensor-tests baleen-nn-tests
-  local set
+  build baleen-{tensor,nn,trees,classic}-tests
+  local set folder
   for set in avx2 avx512; do
     if nm -C --defined-only "build/kernels/compiled/CMakeFiles/baleen-$set.dir/"*.o |
       grep ' [TW] ' | grep -v "baleen::cpu::$set::"; then
@@ -45,8 +46,9 @@ check_old_x86() {
       return 1
     fi
   done
-  qemu-x86_64 -cpu Nehalem build/baleen-tensor-tests --gtest_brief=1
-  qemu-x86_64 -cpu Nehalem build/baleen-nn-tests --gtest_brief=1
+  for folder in tensor nn trees classic; do
+    qemu-x86_64 -cpu Nehalem "build/baleen-$folder-tests" --gtest_brief=1
+  done
 }
 
 check_arm() {
@@ -58,6 +60,7 @@ check_arm() {
     -I"$gtest"/google{test,mock}{,/include} \
     "$gtest"/googletest/src/gtest{-all,_main}.cc \
     "$gtest"/googlemock/src/gmock-all.cc tests/tensor/{executor,operators}_test.cpp tests/nn/trainer_test.cpp \
+    tests/trees/scoring_test.cpp tests/classic/models_test.cpp \
     -o build/arm/tests
   qemu-aarch64 build/arm/tests --gtest_brief=1
 }
@@ -67,8 +70,16 @@ check_headers() {
     xargs -0 -n 1 -P "$(nproc)" g++ -std=c++20 -fsyntax-only -Iinclude -Ikernels -x c++ /dev/null -include
 }
 
+check_peers() {
+  need_packages r-cran-rpart
+  need_python build/peers pandas scikit-learn
+  cmake -S . -B build
+  build baleen
+  build/peers/bin/python tests/peers/agreement.py build/baleen
+}
+
 need_test_tools
-[ $# -gt 0 ] || set -- asan tsan clang old_x86 arm headers
+[ $# -gt 0 ] || set -- asan tsan clang old_x86 arm headers peers
 for check in "$@"; do
   echo "== $check"
   "check_$check"

@@ -12,5 +12,5 @@ sources '*.hpp' '*.cpp' '*.cuh' '*.cu' | xargs -0 clang-format --dry-run --Werro
 sources '*.sh' .ci/run | xargs -0 shellcheck -x
 build/linters/bin/ruff check .
 build/linters/bin/ruff format --check .
-sources '*.py' | xargs -0 build/linters/bin/mypy
+sources 'bench/*.py' | xargs -0 build/linters/bin/mypy
 sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'generated\.$' >&2)

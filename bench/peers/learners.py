@@ -53,7 +53,11 @@ class Run:
         before, start = megabytes("VmRSS:"), time.perf_counter()
         result = work()
         seconds = time.perf_counter() - start
-        self.figures |= {"fit": seconds, "input_mb": before, "added_mb": megabytes("VmHWM:") - before}
+        self.figures |= {
+            "fit": seconds,
+            "input_mb": before,
+            "added_mb": megabytes("VmHWM:") - before,
+        }
         return result
 
     def boosted(self, score: Scorer) -> None:
@@ -63,7 +67,9 @@ class Run:
             means = score()
             times.append(time.perf_counter() - start)
         self.figures["score"] = float(np.median(times)) / len(means) * 1e6
-        self.figures["quality"] = mean_tweedie_deviance(self.fresh.y, np.maximum(means, 1e-3), power=1.5)
+        self.figures["quality"] = mean_tweedie_deviance(
+            self.fresh.y, np.maximum(means, 1e-3), power=1.5
+        )
 
     def ranked(self, scores: Array) -> None:
         self.figures["quality"] = roc_auc_score(self.fresh.y > 0, scores)
@@ -85,7 +91,9 @@ def one_row(lightgbm: Any, model: Any, rows: Array) -> float:
         return time.perf_counter() - start
 
     call, empty = library.LGBM_BoosterPredictForMatSingleRowFast, library.LGBM_GetLastError
-    return float(np.median([seconds(call) - seconds(empty) for _ in range(7)])) / len(pointers) * 1e6
+    return (
+        float(np.median([seconds(call) - seconds(empty) for _ in range(7)])) / len(pointers) * 1e6
+    )
 
 
 def boost(peer: str, run: Run) -> None:
@@ -101,31 +109,52 @@ def boost(peer: str, run: Run) -> None:
         options = {"objective": "reg:tweedie", "max_depth": 6, "eta": 0.1, "min_child_weight": 20}
         kinds = ["c" if name.startswith("c") else "q" for name in past.names]
         data = {"feature_types": kinds, "enable_categorical": True}
-        model = run.fit(lambda: library.train(options, library.QuantileDMatrix(past.x, past.y, **data), 200))
+        model = run.fit(
+            lambda: library.train(options, library.QuantileDMatrix(past.x, past.y, **data), 200)
+        )
         run.boosted(lambda: model.inplace_predict(fresh.x))
     elif peer == "CatBoost":
         pandas = importlib.import_module("pandas")
         # It diverges on large amounts unless they are scaled.
         unit = past.y.mean() if past.categories else 1
-        tables = [pandas.DataFrame(each.columns()) if past.categories else each.x for each in (past, fresh)]
+        tables = [
+            pandas.DataFrame(each.columns()) if past.categories else each.x
+            for each in (past, fresh)
+        ]
         model = library.CatBoostRegressor(
-            200, 0.1, 6, loss_function="Tweedie:variance_power=1.5", verbose=0, allow_writing_files=False
+            200,
+            0.1,
+            6,
+            loss_function="Tweedie:variance_power=1.5",
+            verbose=0,
+            allow_writing_files=False,
         )
         run.fit(lambda: model.fit(tables[0], past.y / unit, cat_features=past.categories))
         pool = library.Pool(tables[1], cat_features=past.categories)
         run.boosted(lambda: model.predict(pool) * unit)
     elif peer == "YDF":  # It has no Tweedie loss, and counts the leaves as a level.
         learner = library.GradientBoostedTreesLearner(
-            label="y", task=library.Task.REGRESSION, loss="POISSON", num_trees=200, max_depth=7,
-            min_examples=20, validation_ratio=0.0, early_stopping="NONE",
-            discretize_numerical_columns=True, num_threads=THREADS,
+            label="y",
+            task=library.Task.REGRESSION,
+            loss="POISSON",
+            num_trees=200,
+            max_depth=7,
+            min_examples=20,
+            validation_ratio=0.0,
+            early_stopping="NONE",
+            discretize_numerical_columns=True,
+            num_threads=THREADS,
         )
         tables = [past.columns() | {"y": past.y}, fresh.columns()]
         model = run.fit(lambda: learner.train(tables[0], verbose=0))
         run.boosted(lambda: model.predict(tables[1]))
     else:  # It has only the squared loss.
         learner = library.gbt_regression_training(
-            fptype="float", maxIterations=200, maxTreeDepth=6, shrinkage=0.1, minObservationsInLeafNode=20
+            fptype="float",
+            maxIterations=200,
+            maxTreeDepth=6,
+            shrinkage=0.1,
+            minObservationsInLeafNode=20,
         )
         x = np.nan_to_num(past.x, copy=False)
         model = run.fit(lambda: learner.compute(x, past.y.astype("f4")[:, None]).model)
@@ -140,7 +169,11 @@ def scikit(peer: str, module: str) -> Any:
 def forest(peer: str, run: Run) -> None:
     if peer == "YDF":
         learner = importlib.import_module("ydf").RandomForestLearner(
-            label="y", num_trees=151, max_depth=-1, min_examples=1, num_threads=THREADS,
+            label="y",
+            num_trees=151,
+            max_depth=-1,
+            min_examples=1,
+            num_threads=THREADS,
             compute_oob_performances=False,
         )
         table = run.past.columns() | {"y": run.past.y > 0}
@@ -153,7 +186,9 @@ def forest(peer: str, run: Run) -> None:
 
 
 def smote(_peer: str, run: Run) -> None:
-    sampler = importlib.import_module("imblearn.over_sampling").SMOTENC(run.past.categories, random_state=0)
+    sampler = importlib.import_module("imblearn.over_sampling").SMOTENC(
+        run.past.categories, random_state=0
+    )
     run.fit(lambda: sampler.fit_resample(run.past.x, run.past.y > 0))
 
 

@@ -48,7 +48,9 @@ class Tool:
         self.program, self.folder = Path(program).resolve(), Path(folder)
 
     def run(self, words):
-        return subprocess.check_output([self.program, *words.split(), "--quiet"], cwd=self.folder, text=True)
+        return subprocess.check_output(
+            [self.program, *words.split(), "--quiet"], cwd=self.folder, text=True
+        )
 
     def scores(self, past, fresh, options):
         past.to_csv(self.folder / "past.csv", index=False)
@@ -72,11 +74,17 @@ def against_rpart(tool):
         subprocess.check_call(["Rscript", "-e", RPART], cwd=tool.folder)
         differs = np.abs(rates / np.loadtxt(tool.folder / "rates.txt") - 1) > 1e-5
         leaves = len(np.unique(rates))
-        yield check(f"rpart {seed}, {leaves} leaves: training rows that differ", differs[:2000].sum(), 0)
+        yield check(
+            f"rpart {seed}, {leaves} leaves: training rows that differ", differs[:2000].sum(), 0
+        )
         yield check(f"rpart {seed}: new rows that differ", differs[2000:].sum(), 0)
         lines = tool.run("explain model").split("Its deviation\n")[1].split("\n\n")[0].splitlines()
         table = np.array([float(line.split()[0]) for line in lines])
-        yield check(f"rpart {seed}: complexity table", np.abs(table - np.loadtxt(tool.folder / "table.txt")).max(), 1e-6)
+        yield check(
+            f"rpart {seed}: complexity table",
+            np.abs(table - np.loadtxt(tool.folder / "table.txt")).max(),
+            1e-6,
+        )
 
 
 def against_scikit_learn(tool):
@@ -85,7 +93,8 @@ def against_scikit_learn(tool):
     fresh[NUMBERS] = fresh[NUMBERS].clip(past[NUMBERS].min(), past[NUMBERS].max(), axis=1)
     mean, deviation = past[NUMBERS].mean(), past[NUMBERS].std(ddof=0)
     x, new = (
-        np.hstack([(each[NUMBERS] - mean) / deviation, pd.get_dummies(each[["g", "h"]])]) for each in (past, fresh)
+        np.hstack([(each[NUMBERS] - mean) / deviation, pd.get_dummies(each[["g", "h"]])])
+        for each in (past, fresh)
     )
     y, w = past.y, past.w
 
@@ -96,20 +105,30 @@ def against_scikit_learn(tool):
     poisson = PoissonRegressor(alpha=3 / w.sum(), solver="newton-cholesky", tol=1e-10)
     for name, model in {"ridge": Ridge(3), "poisson": poisson}.items():
         expected = model.fit(x, y, w).predict(new).clip(0, y.max())
-        yield check(f"{name}: largest gap", np.abs(scores(f"{linear} {name}").predicted_ltv - expected).max(), 1e-4)
+        yield check(
+            f"{name}: largest gap",
+            np.abs(scores(f"{linear} {name}").predicted_ltv - expected).max(),
+            1e-4,
+        )
     logistic = LogisticRegression(C=1 / 3, solver="newton-cholesky", tol=1e-10).fit(x, y > 0, w)
     gaps = scores(f"{linear} logistic").pay_probability - logistic.predict_proba(new)[:, 1]
     yield check("logistic: largest gap", np.abs(gaps).max(), 1e-5)
 
     svm = "--set log_scale=false --set balance=false --set cost=2 --set gamma=0.1 --set degree=3"
     for name, kernel in {"svm": "rbf", "svm-polynomial": "poly"}.items():
-        expected = SVC(C=2, gamma=0.1, kernel=kernel, coef0=1).fit(x, y > 0, w).decision_function(new)
+        expected = (
+            SVC(C=2, gamma=0.1, kernel=kernel, coef0=1).fit(x, y > 0, w).decision_function(new)
+        )
         own = scores(f"--model {name} {svm}")
         usual = own.pay_probability.between(0.001, 0.999)
         odds = np.log(own.pay_probability / (1 - own.pay_probability))[usual]
         decisions = np.polyval(np.polyfit(odds, expected[usual], 1), odds)
-        yield check(f"{name}: mean gap in decision values", np.abs(decisions - expected[usual]).mean(), 2e-3)
-        yield check(f"{name}: share of classes that differ", np.mean(own.will_pay != (expected > 0)), 1e-3)
+        yield check(
+            f"{name}: mean gap in decision values", np.abs(decisions - expected[usual]).mean(), 2e-3
+        )
+        yield check(
+            f"{name}: share of classes that differ", np.mean(own.will_pay != (expected > 0)), 1e-3
+        )
 
     past, fresh = (each.drop(columns=["g", "h", "t", "w"]) for each in (past, fresh))
     x, new = past[NUMBERS], fresh[NUMBERS]
@@ -118,12 +137,23 @@ def against_scikit_learn(tool):
     areas = [roc_auc_score(fresh.y > 0, each) for each in (own, forest.predict_proba(new)[:, 1])]
     yield check("forest: AUC", abs(areas[0] - areas[1]), 0.002)
     lines = tool.run("explain model").splitlines()
-    yield check("forest: out-of-bag error", abs(float(lines[1].split()[-1]) - 1 + forest.oob_score_), 0.02)
+    yield check(
+        "forest: out-of-bag error", abs(float(lines[1].split()[-1]) - 1 + forest.oob_score_), 0.02
+    )
     shares = {name: float(share) for share, name in map(str.split, lines[-5:])}
-    yield check("forest: importance", np.abs([shares[name] for name in NUMBERS] - forest.feature_importances_).max(), 0.01)
-    forest = RandomForestRegressor(500, min_samples_leaf=5, max_features=2, random_state=0).fit(x, y)
+    yield check(
+        "forest: importance",
+        np.abs([shares[name] for name in NUMBERS] - forest.feature_importances_).max(),
+        0.01,
+    )
+    forest = RandomForestRegressor(500, min_samples_leaf=5, max_features=2, random_state=0).fit(
+        x, y
+    )
     options = "--model forest-regression --set trees=500 --set leaf_rows=5 --set features=2"
-    errors = [np.std(each - fresh.y) for each in (tool.scores(past, fresh, options).predicted_ltv, forest.predict(new))]
+    errors = [
+        np.std(each - fresh.y)
+        for each in (tool.scores(past, fresh, options).predicted_ltv, forest.predict(new))
+    ]
     yield check("regression forest: RMSE, relative", abs(errors[0] / errors[1] - 1), 0.01)
 
 

@@ -143,7 +143,7 @@ TEST(RowScorer, NamesWhatIsWrong) {
   EXPECT_ERROR(RowScorer(tree, {"land"}), "reads 'country'");
   RowScorer score(tree, {"country"});
   EXPECT_ERROR(score(std::vector{1.0, 2.0}), "needs 1 values");
-  EXPECT_ERROR(score(std::vector{4.0}), "needs a value from RowScorer::id");
+  EXPECT_ERROR(score(std::vector{9.0}), "needs a value from RowScorer::id");
   EXPECT_ERROR(score(std::vector{kMissing}), "needs a value from RowScorer::id");
 }
 

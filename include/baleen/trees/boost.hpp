@@ -41,7 +41,7 @@ struct BoostOptions {
   double rate = 0.1;
   /// With validation rows, this many rounds without a better loss end the fit, and the best stays.
   int patience = 30;
-  TreeShape shape = TreeShape::kDepthWise;
+  TreeShape shape = TreeShape::kOblivious;
   int depth = 6;
   int leaves = 31;
   int leaf_rows = 20;

@@ -127,7 +127,7 @@ inline constexpr std::array kPresets{
 })json"},
 
     Preset{"boost", "Gradient boosting with the Tweedie loss, stopped early", R"json({
-  "boost": {"shape": "oblivious", "trees": 2000, "rate": 0.05, "feature_share": 0.7}
+  "boost": {"trees": 2000, "rate": 0.05, "feature_share": 0.7}
 })json"},
     Preset{"boost-ziln", "Gradient boosting of the three outputs of the zero-inflated log-normal",
            R"json({"base": "boost", "boost": {"loss": "ziln"}})json"},
