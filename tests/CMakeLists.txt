@@ -42,7 +42,8 @@ endif()
 
 if(TARGET baleen)
   baleen_add_tests(cli baleen::baleen)
-  target_compile_definitions(baleen-cli-tests PRIVATE BALEEN_TOOL="$<TARGET_FILE:baleen>")
+  target_compile_definitions(baleen-cli-tests PRIVATE BALEEN_TOOL="$<TARGET_FILE:baleen>"
+                                                      BALEEN_SOURCE="${PROJECT_SOURCE_DIR}")
   add_dependencies(baleen-cli-tests baleen)
 endif()
 

@@ -34,7 +34,7 @@ need_python() {
 
 # What the library and the tool need. Debian has no Arrow, so it comes from Apache's own wheel.
 need_build_tools() {
-  need_packages g++ cmake make python3-pip libxsimd-dev nlohmann-json3-dev libcli11-dev
+  need_packages g++ cmake make python3-pip libxsimd-dev nlohmann-json3-dev libcli11-dev tzdata
   [ -d build/arrow/pyarrow ] ||
     python3 -m pip install -q --disable-pip-version-check --no-deps --only-binary :all: \
       --target build/arrow 'pyarrow>=24,<28'
@@ -42,7 +42,7 @@ need_build_tools() {
 
 need_test_tools() {
   need_build_tools
-  need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenblas-dev locales
+  need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenblas-dev locales time
 }
 
 

@@ -18,7 +18,7 @@ TEST_F(Commands, PredictWritesARowForEachUserInInputOrder) {
   EXPECT_THAT(scores, StartsWith("user_id,predicted_ltv,pay_probability,whale_score,whale_given_"
                                  "payer,ltv_q10,ltv_q99,flags,embedding_1,"));
   EXPECT_EQ(std::ranges::count(scores, '\n'), 301);
-  EXPECT_EQ(shell("cut -d, -f1 scores.csv | tr -d '\"'").out, shell("cut -d, -f1 users.csv").out);
+  EXPECT_EQ(shell("cut -d, -f1 scores.csv").out, shell("cut -d, -f1 users.csv").out);
 }
 
 TEST_F(Commands, WhalesComeOutRanked) {
@@ -54,11 +54,13 @@ TEST_F(Commands, ModelsListsPresetsWhoseProgramsTrain) {
 }
 
 TEST_F(Commands, TheDemoBeatsItsBaselineAndLeavesFilesThatWork) {
-  const Result demo = run("demo --out demo --quiet");
+  const Result demo = run("demo --out demo --users 20000 --quiet");
   EXPECT_THAT(demo.out, testing::ContainsRegex("Gini +0\\.9[0-9]+ +0\\.[78]"));
   EXPECT_EQ(demo.err, "");
-  EXPECT_TRUE(run("predict demo/demo.baleen demo/demo-test.csv --out -").out ==
-              read("demo/demo-scores.csv"));
+  for (const char* file : {"demo-test.csv", "demo-test-log.csv"})
+    EXPECT_TRUE(run(message("predict demo/demo.baleen demo/", file, " --out -")).out ==
+                read("demo/demo-scores.csv"))
+        << file;
 }
 
 TEST_F(Commands, NegativeLabelsAreReported) {
@@ -81,12 +83,13 @@ TEST_F(Commands, BadInputIsNamedAndLeavesTheModelUntouched) {
   write("zeros.csv", as_text(sheet));
   expect_refusal(train("none.csv"), "cannot read none.csv");
   expect_refusal(train("users.csv --ignore age"), "no column 'age'");
-  expect_refusal(train("text.csv"), "'ltv' must hold numbers, but row 7 has 'free'");
+  expect_refusal(train("text.csv"),
+                 "text.csv: column 'ltv' must hold numbers or times, but line 8 has 'free'");
   expect_refusal(train("zeros.csv"), "no payers");
   expect_refusal(train("one.csv"), "the table has 1");
   expect_refusal(train("header.csv"), "no rows");
   expect_refusal(train("empty.csv"), "it is empty");
-  expect_refusal(train("ragged.csv"), "Expected 5 columns, got 2");
+  expect_refusal(train("ragged.csv"), "line 302 has 2 cells, but the header has 5");
   expect_refusal(train("users.csv --model best"), "no model 'best'");
   expect_refusal(train("users.csv --ignore ltv"), "'ltv' cannot be ignored");
   EXPECT_EQ(read("model"), "precious");
@@ -126,8 +129,8 @@ TEST_F(Commands, AnIdThatIsAFormulaStaysText) {
   sheet[2][0] = "-Mx3_a";
   write("ids.csv", as_text(sheet));
   const Result result = run("predict model ids.csv --out -");
-  EXPECT_THAT(result.out, testing::AllOf(HasSubstr("\n\"'=1+1\","), HasSubstr("\n\"-Mx3_a\",")));
-  EXPECT_THAT(result.err, HasSubstr("1 ids got a leading '"));
+  EXPECT_THAT(result.out, testing::AllOf(HasSubstr("\n'=1+1,"), HasSubstr("\n-Mx3_a,")));
+  EXPECT_THAT(result.err, HasSubstr("1 texts got a leading '"));
 }
 
 TEST_F(Commands, ExplainsEachKindOfLearner) {
@@ -164,7 +167,7 @@ TEST_F(Commands, TreesTakeAnExposureAndSayThatTheyUseTheCpu) {
   EXPECT_THAT(result.err, HasSubstr("this runs on the CPU"));
   write("new.csv", "x,Days\n1,10\n");
   EXPECT_THAT(run("predict model new.csv --out -").out,
-              HasSubstr("will_pay,mode,rate,flags\n\"1\",30,1,1,30,3,"));
+              HasSubstr("will_pay,mode,rate,flags\n1,30,1,1,30,3,"));
 }
 
 TEST_F(Commands, ComparesModelsSideBySide) {

@@ -87,7 +87,7 @@ TEST_F(Reading, WhatIsAmbiguousIsRefusedWithTheOptionThatSettlesIt) {
       replaced(replaced(as_text(sheet, ";"), "(\\d)\\.5", "1$1,500"), "\\.99", "");
   expect_refused(three_decimals, "give --decimal");
   EXPECT_EQ(train("variant.csv --decimal ,").status, 0);
-  expect_refused(replaced(csv, ",6\\.5,", ",#DIV/0!,"), "row 6 has '#DIV/0!'");
+  expect_refused(replaced(csv, ",6\\.5,", ",#DIV/0!,"), "line 7 of variant.csv has '#DIV/0!'");
   expect_refused(replaced(replaced(csv, ",6\\.5,", ",£6.5,"), ",5\\.5,", ",$$5.5,"),
                  "not all written alike");
   expect_refused(csv + "Total,,,950,2400\n", "looks like a row of totals");
@@ -106,9 +106,9 @@ TEST_F(Reading, AQuoteLeftOpenIsRefusedButALineBreakInACellIsNot) {
   write("notes.csv", as_text(sheet));
   EXPECT_TRUE(run("predict model notes.csv --out -").out == clean);
   sheet[100].back() = "\"big";
-  expect_refused(as_text(sheet), "in line 100 below the header is never closed");
+  expect_refused(as_text(sheet), "in line 101 is never closed");
   sheet[200].back() = "5\" screen";
-  expect_refused(as_text(sheet), "in line 100 below the header is never closed");
+  expect_refused(as_text(sheet), "in line 101 is never closed");
 }
 
 TEST_F(Reading, AUserWithNoFeaturesKeepsTheirRow) {

@@ -16,7 +16,7 @@ function(add_block name language code)
   elseif(NOT TARGET baleen)
     return()
   elseif(language STREQUAL json)
-    set(command sh -ec "$0 demo --out . && $0 train demo-test.csv --target ltv --model $1 --out m"
+    set(command sh -ec "$0 simulate --users 5000 --table --out users.csv && $0 train users.csv --target ltv --model $1 --out m"
                 $<TARGET_FILE:baleen> ${file})
   elseif(language STREQUAL sh AND code MATCHES "^build/baleen ")
     set(command sh -ec "mkdir -p build && ln -sf $0 build/baleen && . $1" $<TARGET_FILE:baleen> ${file})

@@ -29,11 +29,9 @@ auto generated(std::size_t rows, const ValueOf& value_of) {
 
 inline Table replacing(const Table& table, const std::string& name,
                        const std::function<double(double, std::size_t)>& change) {
-  std::vector<Column> columns = table.columns();
   std::vector<double> values;
   for (const double value : table[name].numbers()) values.push_back(change(value, values.size()));
-  *std::ranges::find(columns, name, &Column::name) = Column::of_numbers(name, values);
-  return Table(columns);
+  return Table(table).replace(Column::of_numbers(name, values));
 }
 
 /// Everyone from BR, DE and US pays about 1, 5 and 20; `prefix` renames the countries.

@@ -1,7 +1,7 @@
 find_path(BALEEN_CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 
-add_executable(baleen main.cpp commands.cpp csv_dialect.cpp read_csv.cpp read_table.cpp
-                      write_table.cpp report.cpp explanation.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(baleen ${sources})
 target_compile_definitions(baleen PRIVATE BALEEN_VERSION="${PROJECT_VERSION}")
 target_include_directories(baleen SYSTEM PRIVATE ${BALEEN_CLI11_INCLUDE_DIR})
 target_link_libraries(baleen PRIVATE baleen::compiled baleen-arrow

@@ -4,9 +4,29 @@
 #include <string>
 #include <vector>
 
+#include "baleen/data/events/recipe.hpp"
 #include "read_options.hpp"
 
 namespace baleen::cli {
+
+/// What the command line says of a log. The recipe has the parts that need no parsing.
+struct LogArguments {
+  Recipe recipe{};
+  std::string observe;
+  std::string cutoff;
+  std::string horizon;
+  std::string end;
+  std::string session_gap;
+  std::string label = "spend";
+  std::string refunds = "signed";
+  std::string time_unit = "auto";
+  std::vector<std::string> rates;
+  std::vector<std::string> filters;
+  std::vector<std::string> event_types;
+  std::vector<std::string> installs;
+  int days = -1;
+  bool keep_immature = false;
+};
 
 /// Everything that the command line can say; each command reads its own part.
 struct Arguments {
@@ -14,7 +34,8 @@ struct Arguments {
   /// A preset or program for `train` and `models`; a model file for `predict` and `evaluate`.
   std::string model;
   std::string out;
-  TextFormat format;
+  FileFormat format;
+  LogArguments log;
   std::uint64_t seed = 0;
   int threads = 0;
   std::string device = "cpu";
@@ -43,12 +64,19 @@ struct Arguments {
   bool dot = false;
   std::size_t tree = 0;
 
-  std::size_t users = 100000;
+  /// 0 for the command's own default.
+  std::size_t users = 0;
+  std::string truth;
+  double refund_share = 0;
+  bool as_table = false;
 
   std::vector<std::size_t> top;
+  std::vector<std::string> cohorts;
   bool json = false;
 };
 
+void run_simulate(const Arguments& arguments);
+void run_features(const Arguments& arguments);
 void run_train(const Arguments& arguments);
 void run_predict(const Arguments& arguments);
 void run_evaluate(const Arguments& arguments);

@@ -24,6 +24,13 @@ class Console {
     if (!quiet_) std::cerr << message(parts..., '\n');
   }
 
+  /// Even when quiet.
+  template <class... Parts>
+  void warn(const Parts&... parts) {
+    erase_progress();
+    std::cerr << message("Warning: ", parts..., '\n');
+  }
+
   template <class... Parts>
   void show_progress(const Parts&... parts) {
     const auto now = std::chrono::steady_clock::now();

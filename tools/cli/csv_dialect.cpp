@@ -116,30 +116,20 @@ void refuse_points_that_may_group(const Cells& column) {
           kUnclearMark);
 }
 
-std::vector<std::string> find_date_formats(const Cells& cells, std::string order) {
-  if (order.empty()) {
-    const std::string* day_first =
-        first_match(cells, R"((1[3-9]|[23]\d)[-/]\d\d?[-/](\d\d){1,2}( .*)?)");
-    const std::string* month_first =
-        first_match(cells, R"(\d\d?[-/](1[3-9]|[23]\d)[-/](\d\d){1,2}( .*)?)");
-    const std::string* any = first_match(cells, R"(\d\d?[-/]\d\d?[-/](\d\d){1,2}( .*)?)");
-    if (any != nullptr && (day_first == nullptr) == (month_first == nullptr)) {
-      fail("the date '", *any, "' may have its day or its month first; give --date-order");
-    }
-    order = month_first == nullptr ? "dmy" : "mdy";
+void find_date_order(const Cells& cells, CsvDialect& dialect) {
+  const std::string* day_first =
+      first_match(cells, R"((1[3-9]|[23]\d)[-/]\d\d?[-/](\d\d){1,2}( .*)?)");
+  const std::string* month_first =
+      first_match(cells, R"(\d\d?[-/](1[3-9]|[23]\d)[-/](\d\d){1,2}( .*)?)");
+  const std::string* any = first_match(cells, R"(\d\d?[-/]\d\d?[-/](\d\d){1,2}( .*)?)");
+  if (day_first != nullptr && month_first != nullptr)
+    fail("the date '", *day_first, "' has its day first and '", *month_first,
+         "' its month; correct one, and give --date-order");
+  if (day_first != nullptr || month_first != nullptr) {
+    dialect.date_order = month_first == nullptr ? "dmy" : "mdy";
+  } else if (any != nullptr) {
+    dialect.unclear_date = *any;
   }
-  const std::string slashes = order == "dmy" ? "%d/%m/" : "%m/%d/";
-  const std::string dashes = order == "dmy" ? "%d-%m-" : "%m-%d-";
-  std::vector<std::string> formats;
-  // Two-digit years come first, because %Y would read 24 as the year 24.
-  for (const std::string& date : std::initializer_list<std::string>{
-           slashes + "%y", slashes + "%Y", dashes + "%y", dashes + "%Y", "%d.%m.%y", "%d.%m.%Y",
-           "%Y/%m/%d", "%Y-%m-%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y"}) {
-    for (const char* time :
-         {"", " %H:%M", " %H:%M:%S", " %H:%M:%S UTC", " %H:%M:%S %z", " %I:%M %p", " %I:%M:%S %p"})
-      formats.push_back(date + time);
-  }
-  return formats;
 }
 
 }  // namespace
@@ -148,6 +138,8 @@ CsvDialect find_dialect(std::string_view sample, const ReadOptions& options) {
   require(sample.find('\0') == std::string_view::npos,
           "it is not UTF-8 text; name its encoding with --encoding, or end a Parquet or gzip "
           "file's name in .parquet or .gz");
+  require(!sample.starts_with("{\""),
+          "it looks like JSON; end its name in .jsonl, or give --format jsonl");
   CsvDialect dialect;
   dialect.names = choose_names(find_header(sample, options, dialect), options);
   const std::vector<Cells> columns = sample_columns(sample.substr(dialect.body), dialect, options);
@@ -157,13 +149,14 @@ CsvDialect find_dialect(std::string_view sample, const ReadOptions& options) {
       return cell.find_first_of(".,/-") != std::string::npos;
     });
   }
-  const TextFormat& format = options.format;
+  const FileFormat& format = options.format;
   dialect.decimal =
       format.decimal.empty() ? find_decimal(cells, dialect.separator) : format.decimal[0];
   if (format.decimal.empty() && dialect.decimal == '.' && dialect.separator != ',') {
     std::ranges::for_each(columns, refuse_points_that_may_group);
   }
-  dialect.date_formats = find_date_formats(cells, format.date_order);
+  dialect.date_order = format.date_order;
+  if (format.date_order.empty()) find_date_order(cells, dialect);
   return dialect;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -9,11 +10,18 @@
 
 namespace baleen::cli {
 
+/// What stands for a missing number.
+inline constexpr std::array<std::string_view, 21> kGaps{
+    "",         " ",    "NA",     "N/A",     "n/a",     "#NA",      "#N/A",
+    "#N/A N/A", "NULL", "null",   "None",    "\\N",     "NaN",      "nan",
+    "-NaN",     "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN", "NaT"};
+
 struct CsvDialect {
   char separator = ',';
   char decimal = '.';
-  /// For strptime; ISO 8601 is always read.
-  std::vector<std::string> date_formats;
+  /// dmy or mdy; empty if no date shows it, and then any date that needs it.
+  std::string date_order;
+  std::string unclear_date;
   /// What choose_names makes of the header.
   std::vector<std::string> names;
   /// Where the rows start, in bytes.

@@ -44,7 +44,7 @@ void print_report(std::ostream& out, const TreeReport& report) {
   }
 }
 
-void print_linear(std::ostream& out, const LinearModel& model, const Schema& schema) {
+void print_other(std::ostream& out, const LinearModel& model, const Schema& schema) {
   std::size_t place = 0;
   const auto print = [&](const std::string& term) {
     out << std::setw(13) << model.coefficients[place++] << "  " << printable(term) << '\n';
@@ -68,7 +68,19 @@ void print_linear(std::ostream& out, const LinearModel& model, const Schema& sch
   }
 }
 
-void print_svm(std::ostream& out, const SvmModel& model) {
+void print_other(std::ostream& out, const LifetimeModel& model, const Schema& /*schema*/) {
+  const bool is_beta = model.options.process == PurchaseProcess::kBgNbd;
+  out << (is_beta ? "BG/NBD (r, alpha, a, b)" : "Pareto/NBD (r, alpha, s, beta)")
+      << ", in days: " << listed(model.parameters) << "\nGamma-Gamma (p, q, nu): "
+      << listed(std::array{model.spend.p, model.spend.q, model.spend.nu})
+      << "\nA user without a purchase: " << model.newcomer << '\n';
+}
+
+void print_other(std::ostream& out, const MultiplierModel& model, const Schema& schema) {
+  out << model.multiplier << " times " << printable(schema.name(model.feature)) << '\n';
+}
+
+void print_other(std::ostream& out, const SvmModel& model, const Schema& /*schema*/) {
   const cpu::Similarity& kind = model.machine.kind;
   out << model.machine.coefficients.size() << " support vectors; cost " << model.cost << ", gamma "
       << kind.gamma << (kind.degree == 0 ? "" : message(", degree ", kind.degree)) << '\n';
@@ -80,9 +92,11 @@ void print_explanation(std::ostream& out, const Model& model, std::size_t tree, 
   require(model.learner() != nullptr, "a network has no rules or coefficients to print");
   if (model.trees() == nullptr) {
     require(tree == 0 && !as_graphviz, "the model has no trees");
-    const auto* linear = std::get_if<LinearModel>(&model.learner()->model);
-    return linear != nullptr ? print_linear(out, *linear, model.schema)
-                             : print_svm(out, std::get<SvmModel>(model.learner()->model));
+    const auto print = [&](const auto& each) {
+      if constexpr (!std::is_same_v<decltype(each), const TreeModel&>)
+        print_other(out, each, model.schema);
+    };
+    return std::visit(print, model.learner()->model);
   }
   const TreeSum& sum = model.trees()->sum();
   const RuleOptions options{tree == 0 ? 0 : tree - 1, value_name(model)};

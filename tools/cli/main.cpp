@@ -25,7 +25,8 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* description, 
       .add_flag("--strict-float32", a.strict_float32,
                 "On a GPU, plain float32 products in place of TF32")
       ->group("Common");
-  command.add_flag("--quiet", a.quiet, "No progress or messages; errors only")->group("Common");
+  command.add_flag("--quiet", a.quiet, "No progress or messages; only errors and warnings")
+      ->group("Common");
   return command;
 }
 
@@ -39,8 +40,13 @@ CLI::Option* add_list(CLI::App& command, const char* name, std::vector<Value>& v
 CLI::Range count_of_rows() { return {1, std::numeric_limits<int>::max()}; }
 
 void add_tables(CLI::App& command, Arguments& a) {
-  command.add_option("TABLE", a.tables, "CSV, .gz or .parquet files with a row for each user")
+  command
+      .add_option("FILE", a.tables, "CSV, .jsonl, .gz or .parquet files, or - for standard input")
       ->required();
+  command
+      .add_option("--format", a.format.kind, "The kind of the files, if their names do not tell")
+      ->check(CLI::IsMember({"csv", "jsonl", "parquet"}))
+      ->group("Text files");
   command
       .add_option("--decimal", a.format.decimal, "The decimal mark, where a file leaves it unclear")
       ->check(CLI::IsMember({".", ","}))
@@ -54,10 +60,147 @@ void add_tables(CLI::App& command, Arguments& a) {
       ->group("Text files");
 }
 
+CLI::Validator duration_check() {
+  return {[](const std::string& text) -> std::string {
+            try {
+              duration(text);
+              return "";
+            } catch (const Error& error) {
+              return error.what();
+            }
+          },
+          "DURATION"};
+}
+
+/// What may differ between the log that a model was trained on and the next.
+CLI::Option* add_log_period(CLI::App& command, LogArguments& log) {
+  const char* group = "Logs";
+  command.add_option("--end", log.end, "Up to when the log is complete (default: its last time)")
+      ->group(group);
+  add_list(command, "--installs", log.installs,
+           "Files with a row for each user, so that users without events exist")
+      ->group(group);
+  add_list(command, "--rates", log.rates, "What each currency is worth, such as usd=1,eur=1.1")
+      ->group(group);
+  return command
+      .add_option("--cutoff", log.cutoff, "The date or time at which observation ends for everyone")
+      ->group(group);
+}
+
+/// Returns --user, which makes the input a log.
+CLI::Option* add_log(CLI::App& command, LogArguments& log) {
+  Recipe& recipe = log.recipe;
+  CLI::Option* user =
+      command.add_option("--user", recipe.user, "The column that names a user")->group("Logs");
+  const auto grouped = [&](CLI::Option* option) { return option->group("Logs")->needs(user); };
+  const auto add = [&](const char* name, auto& value, const char* description) {
+    return grouped(command.add_option(name, value, description));
+  };
+  user->needs(add("--time", recipe.time, "The column of each event's time"));
+  user->needs(add("--amount", recipe.amount, "The column of money; negative for a refund"));
+  user->needs(
+      add("--horizon", log.horizon, "How long the label runs after observation, such as 60d")
+          ->check(duration_check()));
+  add("--observe", log.observe, "How long each user is observed from their start, such as 7d")
+      ->check(duration_check())
+      ->excludes(add_log_period(command, log));
+  for (const char* name : {"--end", "--installs", "--rates", "--cutoff"})
+    command.get_option(name)->needs(user);
+  add("--quantity", recipe.quantity, "A column that multiplies the amount");
+  add("--install", recipe.install, "The column of each user's start (default: their first event)");
+  add("--label", log.label, "What to predict (default: spend)")
+      ->check(CLI::IsMember({"spend", "pays", "purchases"}));
+  add("--refunds", log.refunds, "How negative amounts count (default: signed)")
+      ->check(CLI::IsMember({"signed", "gross", "floored"}));
+  add("--refunded", recipe.refunded, "A column of how much of each purchase was given back");
+  add("--order-id", recipe.order_id, "A user's rows with one value here count once");
+  add("--currency", recipe.currency, "The column of each amount's currency");
+  grouped(command.add_flag("--minor-units", recipe.minor_units,
+                           "Amounts are in cents, yen, fils and so on"));
+  add("--where", log.filters, "COL=A,B or COL!=A,B: keep only such rows")->allow_extra_args(false);
+  add("--time-zone", recipe.time_zone, "Of times and dates that name none (default: UTC)");
+  add("--time-unit", log.time_unit,
+      "What times that are numbers count, if their size does not tell")
+      ->check(CLI::IsMember({"days", "s", "ms", "us", "ns", "serial", "yyyymmdd"}));
+  CLI::Option* event = add("--event", recipe.event, "The column of each event's type");
+  grouped(add_list(command, "--event-types", log.event_types,
+                   "The types that get features (default: the 8 commonest)"))
+      ->needs(event);
+  add("--session", recipe.session, "The column that names each event's session");
+  add("--session-gap", log.session_gap, "Else, the pause that ends a session (default: 30m)")
+      ->check(duration_check());
+  grouped(add_list(command, "--numbers", recipe.numbers, "Columns of numbers to summarise"));
+  grouped(add_list(command, "--attributes", recipe.attributes,
+                   "Columns that describe the user, such as the country"));
+  add("--days", log.days, "How many of the last days get columns (default: those of --observe)")
+      ->check(CLI::Range(0, 366));
+  add("--sequence", recipe.sequence, "How many of the last purchases do (default: 3)")
+      ->check(CLI::Range(0, 100));
+  return user;
+}
+
+void require_window(const LogArguments& log) {
+  if (log.observe.empty() && log.cutoff.empty()) throw CLI::RequiredError("--observe or --cutoff");
+}
+
+void add_features(CLI::App& app, Arguments& a) {
+  CLI::App& features = add_command(app, "features", "Turn a log of events into a table of users", a,
+                                   [](const Arguments& given) {
+                                     require_window(given.log);
+                                     run_features(given);
+                                   });
+  add_tables(features, a);
+  add_log(features, a.log)->required();
+  add_list(features, "--categorical", a.categorical, "Attributes of numbers that name categories");
+  features.add_flag("--keep-immature", a.log.keep_immature,
+                    "Keep users whose horizon has not ended, with an empty ltv");
+  features.add_option("--out", a.out, "A CSV, .gz or .parquet file, or - for standard output")
+      ->required();
+}
+
+void add_simulate(CLI::App& app, Arguments& a) {
+  CLI::App& simulate = add_command(
+      app, "simulate", "Write the log of a synthetic free-to-play game", a, run_simulate);
+  simulate.add_option("--users", a.users, "How many install the game")
+      ->check(count_of_rows())
+      ->required();
+  simulate.add_option("--out", a.out, "A CSV, .gz or .parquet file, or - for standard output")
+      ->required();
+  CLI::Option* table =
+      simulate.add_flag("--table", a.as_table, "Write a small row for each user, and no events");
+  simulate
+      .add_option("--truth", a.truth,
+                  "A file for each user's expected value, given their hidden traits")
+      ->excludes(table);
+  simulate
+      .add_option("--refund-share", a.refund_share,
+                  "The share of payers who take their purchases back")
+      ->check(CLI::Range(0.0, 1.0))
+      ->excludes(table);
+  simulate.add_option("--observe", a.log.observe, "Of the truth (default: 7d)")
+      ->check(duration_check())
+      ->excludes(table);
+  simulate.add_option("--horizon", a.log.horizon, "Of the truth (default: 60d)")
+      ->check(duration_check())
+      ->excludes(table);
+}
+
+/// A table needs a target; a log makes its own.
+template <void (*Run)(const Arguments&)>
+void with_target(const Arguments& a) {
+  if (a.log.recipe.user.empty() && a.target.empty())
+    throw CLI::RequiredError("for a log --user, and else --target");
+  if (!a.log.recipe.user.empty()) require_window(a.log);
+  if (!a.log.recipe.user.empty() && !a.target.empty() && a.target != "ltv")
+    throw CLI::ValidationError("a log's target is chosen with --label, not --target");
+  Run(a);
+}
+
 void add_training(CLI::App& command, Arguments& a) {
   add_tables(command, a);
-  command.add_option("--target", a.target, "The column to predict")->required();
-  command.add_option("--id", a.id, "The column that names a user; never a feature");
+  command.add_option("--target", a.target, "The column of a table to predict");
+  CLI::Option* user = add_log(command, a.log);
+  command.add_option("--id", a.id, "The column that names a user; never a feature")->excludes(user);
   command.add_option("--weight", a.weight, "A column of how much each row counts in training");
   command.add_option("--exposure", a.exposure,
                      "A column of the time over which each target was counted");
@@ -70,7 +213,8 @@ void add_training(CLI::App& command, Arguments& a) {
 }
 
 void add_train(CLI::App& app, Arguments& a) {
-  CLI::App& train = add_command(app, "train", "Learn a model from a table of users", a, run_train);
+  CLI::App& train = add_command(app, "train", "Learn a model from a table of users or a log", a,
+                                with_target<run_train>);
   add_training(train, a);
   train.add_option("--out", a.out, "The model file to write")->required();
   train.add_option("--model", a.model,
@@ -86,6 +230,7 @@ void add_predict(CLI::App& app, Arguments& a) {
   CLI::App& predict = add_command(app, "predict", "Score users with a model", a, run_predict);
   predict.add_option("MODEL", a.model, "A model file")->required();
   add_tables(predict, a);
+  add_log_period(predict, a.log);
   predict.add_option("--out", a.out, "A CSV, .gz or .parquet file, or - for standard output")
       ->required();
   predict.add_option("--id", a.id, "The column that names a user (default: as in training)");
@@ -104,6 +249,10 @@ void add_evaluate(CLI::App& app, Arguments& a) {
                                    a, run_evaluate);
   evaluate.add_option("MODEL", a.model, "A model file")->required();
   add_tables(evaluate, a);
+  add_log_period(evaluate, a.log);
+  add_list(evaluate, "--cohort", a.cohorts,
+           "Columns to break the report down by; of a log also install_week")
+      ->needs(evaluate.add_option("--report", a.out, "An HTML page to write"));
   evaluate.add_option("--target", a.target, "The column of true values (default: as in training)");
   add_list(evaluate, "--top", a.top,
            "Each K for whale recall (default: 1%, 2%, 5% and 10% of users)")
@@ -112,8 +261,8 @@ void add_evaluate(CLI::App& app, Arguments& a) {
 }
 
 void add_compare(CLI::App& app, Arguments& a) {
-  CLI::App& compare =
-      add_command(app, "compare", "Cross-validate models side by side", a, run_compare);
+  CLI::App& compare = add_command(app, "compare", "Cross-validate models side by side", a,
+                                  with_target<run_compare>);
   add_training(compare, a);
   add_list(compare, "--models", a.models, "Names or .json programs; the first is the reference")
       ->required();
@@ -136,18 +285,19 @@ int run(int count, char** words) {
   CLI::App app("Predicts customer lifetime value, who will pay, and who the whales are.", "baleen");
   app.set_version_flag("--version", BALEEN_VERSION);
   app.require_subcommand(1);
+  add_features(app, a);
   add_train(app, a);
   add_predict(app, a);
   add_evaluate(app, a);
   add_compare(app, a);
   add_explain(app, a);
+  add_simulate(app, a);
   add_command(app, "models", "List the models", a, run_models)
       .add_option("NAME", a.model, "Print this model's program and settings");
   CLI::App& demo =
       add_command(app, "demo", "Train and measure a model on a synthetic game", a, run_demo);
-  demo.add_option("--out", a.out, "A folder for the tables, the model and the scores");
-  demo.add_option("--users", a.users, "Users to train on (default: 100000)")
-      ->check(count_of_rows());
+  demo.add_option("--out", a.out, "A folder for the logs, the model, the scores and the report");
+  demo.add_option("--users", a.users, "Users to train on (default: 50000)")->check(count_of_rows());
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {

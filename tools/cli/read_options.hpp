@@ -1,26 +1,48 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 namespace baleen::cli {
 
-/// How the user says that text files are written. What is empty is found from the file.
-struct TextFormat {
+/// How the user says that files are written. What is empty is found from the file or its name.
+struct FileFormat {
+  std::string kind;
   std::string decimal;
   std::string date_order;
   std::string encoding;
 };
 
 struct ReadOptions {
-  TextFormat format{};
+  FileFormat format{};
   /// Columns that must be there. They take these spellings.
   std::vector<std::string> needed{};
-  /// Those of them to read as text, and those to leave out.
+  /// Those of them to read as text, those that must be numbers or times, and those to leave out.
   std::vector<std::string> as_text{};
+  std::vector<std::string> as_numbers{};
   std::vector<std::string> ignored{};
   /// Whether columns that are not needed are read too.
   bool keep_others = false;
+  /// Of times that are written without one; empty is UTC.
+  std::string time_zone{};
+  int threads = 0;
+
+  /// Each skips empty names.
+  void need(const std::vector<std::string>& names) { add(names, needed); }
+  void need_text(const std::vector<std::string>& names) { need(names), add(names, as_text); }
+  void need_numbers(const std::vector<std::string>& names) { need(names), add(names, as_numbers); }
+
+ private:
+  static void add(const std::vector<std::string>& names, std::vector<std::string>& to) {
+    for (const std::string& name : names) {
+      if (!name.empty()) to.push_back(name);
+    }
+  }
 };
+
+inline bool is_among(const std::string& name, const std::vector<std::string>& names) {
+  return std::ranges::find(names, name) != names.end();
+}
 
 }  // namespace baleen::cli

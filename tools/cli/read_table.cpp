@@ -1,135 +1,188 @@
 #include "read_table.hpp"
 
-#include <arrow/array.h>
-#include <arrow/c/bridge.h>
-#include <arrow/io/file.h>
 #include <arrow/memory_pool.h>
 #include <arrow/table.h>
-#include <parquet/arrow/reader.h>
 
 #include <algorithm>
-#include <memory>
+#include <exception>
+#include <mutex>
+#include <set>
 #include <utility>
 
-#include "arrow_errors.hpp"
-#include "baleen/data/arrow_import.hpp"
-#include "column_names.hpp"
+#include "baleen/core/thread_pool.hpp"
 #include "file_kinds.hpp"
-#include "read_csv.hpp"
+#include "import_piece.hpp"
 #include "tidy_table.hpp"
 
 namespace baleen::cli {
 namespace {
 
-ArrowTable read_parquet(const std::string& path, const ReadOptions& options) {
-  const auto reader = value_of(parquet::arrow::OpenFile(
-      value_of(arrow::io::ReadableFile::Open(path)), arrow::default_memory_pool()));
-  std::shared_ptr<arrow::Schema> schema;
-  check(reader->GetSchema(&schema));
-  const std::vector<std::string> names = choose_names(schema->field_names(), options);
-  arrow::FieldVector fields;
-  arrow::ChunkedArrayVector columns;
-  for (int i = 0; i < schema->num_fields(); ++i) {
-    if (names[i].empty()) continue;
-    check(reader->ReadColumn(i, &columns.emplace_back()));
-    fields.push_back(arrow::field(names[i], columns.back()->type()));
-  }
-  return arrow::Table::Make(arrow::schema(fields), columns);
+Source open_source(const Input& input, const ReadOptions& options, const InputFiles& siblings) {
+  const std::string& kind = options.format.kind;
+  if (kind.empty() ? names_parquet(input.path) : kind == "parquet")
+    return open_parquet(input, options);
+  if (kind.empty() ? names_json(input.path) : kind == "jsonl") return open_json(input, options);
+  return open_csv(input, options, siblings);
 }
 
-ArrowTable read_file(const std::string& path, const ReadOptions& options) {
-  try {
-    return names_parquet(path) ? read_parquet(path, options) : read_csv(path, options);
-  } catch (const std::exception& error) {
-    fail("cannot read ", path, ": ", error.what());
-  }
-}
+/// Joins pieces into columns, a round of pieces at a time. Rounds do not depend on the threads.
+class TableReader {
+ public:
+  TableReader(const InputFiles& inputs, ReadOptions given)
+      : options(std::move(given)), inputs_(inputs), pool_(options.threads) {}
 
-bool holds_text(const arrow::Table& table, const std::string& name) {
-  const auto column = table.GetColumnByName(name);
-  require(column != nullptr, "two columns are named '", name, "'");
-  const auto* dictionary = dynamic_cast<const arrow::DictionaryType*>(column->type().get());
-  const arrow::Type::type type =
-      (dictionary == nullptr ? column->type() : dictionary->value_type())->id();
-  return (arrow::is_string(type) || type == arrow::Type::STRING_VIEW) &&
-         column->null_count() < column->length();
-}
-
-/// Reads the files that have rows, with each column as text in all of them if it is text in any.
-std::vector<ArrowTable> read_files(const std::vector<std::string>& paths, ReadOptions& options) {
-  std::vector<ArrowTable> tables;
-  std::vector<std::string> sources;
-  for (const std::string& path : paths) {
-    const ArrowTable table = read_file(path, options);
-    if (table == nullptr) continue;
-    if (tables.empty()) options.needed = table->ColumnNames();
-    for (const std::string& name : table->ColumnNames()) {
-      require(std::ranges::count(options.needed, name) > 0, path, " has the column '", name,
-              "', which an earlier file lacks");
+  /// Adds some rows to `columns`, and returns false once there are no more. If a column has been
+  /// read as numbers and turns out to be text, all that was read is stale.
+  bool read_round() {
+    // The first piece settles the columns' names and kinds for the others.
+    std::vector<Slot> slots(has_rows_ ? kRound : 1);
+    std::size_t taken = 0;
+    pool_.run(static_cast<int>(slots.size()), [&](int /*index*/, int /*thread*/) {
+      std::unique_lock lock(mutex_);
+      Slot& slot = slots[taken++];
+      try {
+        const Piece piece = next_piece(slot);
+        lock.unlock();
+        if (piece.parse) slot.piece = import_piece(piece, options);
+      } catch (const std::exception& error) {
+        if (lock.owns_lock()) next_input_ = inputs_.size(), source_ = nullptr;
+        slot.fault = error.what();
+      }
+    });
+    for (const Slot& slot : slots) {
+      if (!slot.fault.empty()) fail("cannot read ", slot.input->name(), ": ", slot.fault);
     }
-    tables.push_back(table);
-    sources.push_back(path);
+    std::erase_if(slots, [](const Slot& slot) { return slot.piece.rows == 0; });
+    for (const Slot& slot : slots) admit(slot);
+    if (!is_stale)
+      pool_.run(static_cast<int>(columns.size()),
+                [&](int i, int /*thread*/) { append(columns[i], slots); });
+    if (source_ == nullptr && !is_stale) check_end();
+    return source_ != nullptr;
   }
-  require(!tables.empty(), paths[0], " has a header but no rows");
 
-  std::vector<bool> is_stale(tables.size());
-  for (const std::string& name : options.needed) {
-    if (std::ranges::none_of(tables,
-                             [&](const ArrowTable& table) { return holds_text(*table, name); }))
-      continue;
-    options.as_text.push_back(name);
-    for (std::size_t i = 0; i < tables.size(); ++i)
-      is_stale[i] = is_stale[i] || !holds_text(*tables[i], name);
-  }
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    if (is_stale[i]) tables[i] = read_file(sources[i], options);
-    std::vector<int> order;
-    for (const std::string& name : options.needed)
-      order.push_back(tables[i]->schema()->GetFieldIndex(name));
-    tables[i] = value_of(tables[i]->SelectColumns(order));
-  }
-  return tables;
-}
+  ReadOptions options;
+  std::vector<Column> columns;
+  std::map<std::string, std::string> first_words;
+  bool is_stale = false;
 
-/// Copies column by column, and frees each as it goes, so that the data is never held twice.
-Table import_tables(std::vector<ArrowTable> tables, const std::vector<std::string>& as_text) {
-  const arrow::FieldVector fields = tables[0]->fields();
-  std::vector<arrow::ChunkedArrayVector> files;
-  std::size_t rows = 0;
-  for (ArrowTable& table : tables) {
-    rows += table->num_rows();
-    files.push_back(std::exchange(table, nullptr)->columns());
+ private:
+  static constexpr int kRound = 16;
+
+  struct Slot {
+    const Input* input = nullptr;
+    ImportedPiece piece;
+    std::string fault;
+  };
+
+  Piece next_piece(Slot& slot) {
+    for (;; source_ = open_source(*(slot.input = &inputs_[next_input_++]), options, inputs_)) {
+      if (source_ != nullptr) {
+        slot.input = &inputs_[next_input_ - 1];
+        if (Piece piece = source_(); piece.parse) return piece;
+        source_ = nullptr;
+      }
+      if (next_input_ == inputs_.size()) return {};
+    }
   }
-  Table result;
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    const std::string& name = fields[i]->name();
-    Column column = std::ranges::count(as_text, name) > 0 ? Column::of_categories(name)
-                                                          : Column::of_numbers(name);
-    column.reserve(rows);
-    for (arrow::ChunkedArrayVector& file : files) {
-      for (const auto owner = std::exchange(file[i], nullptr);
-           const auto& chunk : owner->chunks()) {
-        ArrowArray array{};
-        ArrowSchema schema{};
-        const ArrowOwner<ArrowArray> array_owner(&array);
-        const ArrowOwner<ArrowSchema> schema_owner(&schema);
-        check(arrow::ExportArray(*chunk, &array, &schema));
-        append_arrow_values(column, schema, array);
+
+  void admit(const Slot& slot) {
+    const bool is_first = !std::exchange(has_rows_, true);
+    for (const Column& column : slot.piece.table.columns()) {
+      const std::string& name = column.name();
+      if (!column.is_numeric() && !is_among(name, options.as_text)) options.as_text.push_back(name);
+      if (slot.piece.first_words.contains(name))
+        first_words.emplace(name,
+                            message(slot.piece.first_words.at(name), " of ", slot.input->name()));
+      if (is_first) add_column(name), options.needed.push_back(name);
+      const auto own = std::ranges::find(columns, name, &Column::name);
+      require(own != columns.end(), slot.input->name(), " has the column '", name,
+              "', which an earlier file lacks");
+      is_stale |= own->is_numeric() != column.is_numeric();
+      seen_.insert(name);
+    }
+    for (std::size_t i = 0; is_first && i < options.needed.size(); ++i) {
+      if (!is_among(options.needed[i], options.ignored)) add_column(options.needed[i]);
+    }
+  }
+
+  void add_column(const std::string& name) {
+    if (std::ranges::count(columns, name, &Column::name) == 0)
+      columns.push_back(is_among(name, options.as_text) ? Column::of_categories(name)
+                                                        : Column::of_numbers(name));
+  }
+
+  static void append(Column& column, const std::vector<Slot>& slots) {
+    for (const Slot& slot : slots) {
+      const Table& table = slot.piece.table;
+      if (table.contains(column.name())) {
+        column.append(table[column.name()]);
+      } else {
+        for (std::size_t row = 0; row < slot.piece.rows; ++row) column.append(kMissing);
       }
     }
-    result.add(trim_levels(std::move(column)));
-    arrow::default_memory_pool()->ReleaseUnused();
   }
-  return result;
-}
+
+  void check_end() const {
+    require(has_rows_, inputs_[0].name(), " has a header but no rows");
+    for (const Column& column : columns)
+      require(seen_.contains(column.name()), "no row has the field '", column.name(), "'");
+  }
+
+  const InputFiles& inputs_;
+  ThreadPool pool_;
+  std::mutex mutex_;
+  std::size_t next_input_ = 0;
+  Source source_;
+  bool has_rows_ = false;
+  std::set<std::string> seen_;
+};
 
 }  // namespace
 
-Table read_table(const std::vector<std::string>& paths, ReadOptions options) {
-  std::vector<ArrowTable> tables = read_files(paths, options);
-  Table table = import_tables(std::move(tables), options.as_text);
-  refuse_totals_row(table);
-  return table;
+WholeTable read_table(const InputFiles& inputs, ReadOptions options) {
+  std::map<std::string, std::string> first_words;
+  for (;;) {
+    TableReader reader(inputs, options);
+    while (reader.read_round() && !reader.is_stale) continue;
+    first_words.merge(reader.first_words);
+    options.as_text = reader.options.as_text;
+    if (reader.is_stale) continue;
+    arrow::default_memory_pool()->ReleaseUnused();
+    Table table(std::move(reader.columns));
+    refuse_totals_row(table);
+    return {std::move(table), std::move(first_words)};
+  }
+}
+
+void stream_table(const InputFiles& inputs, const ReadOptions& options,
+                  const std::function<void(const Table&)>& take) {
+  TableReader reader(inputs, options);
+  // A part waits for the next, so that the last can be checked before anything of it is written.
+  Table last;
+  for (bool has_more = true; has_more;) {
+    has_more = reader.read_round();
+    if (reader.columns.empty() || reader.columns[0].size() == 0) continue;
+    if (last.rows() > 0) take(last);
+    std::vector<Column> empty;
+    for (const Column& column : reader.columns) empty.push_back(column.take({}));
+    last = Table(std::exchange(reader.columns, std::move(empty)));
+  }
+  refuse_totals_row(last);
+  take(last);
+}
+
+bool has_columns(const Input& input, const FileFormat& format,
+                 const std::vector<std::string>& names) {
+  ReadOptions options{.format = format};
+  options.need_text(names);
+  try {
+    const Piece piece = open_source(input, options, {})();
+    return !piece.parse || std::cmp_equal(piece.parse()->num_columns(),
+                                          std::set(names.begin(), names.end()).size());
+  } catch (const Error&) {
+    return false;  // Reading it for real will name the fault.
+  }
 }
 
 }  // namespace baleen::cli

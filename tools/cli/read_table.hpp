@@ -1,14 +1,33 @@
 #pragma once
 
+// CSV, JSON lines and Parquet files with the same columns, one after another.
+
+#include <functional>
+#include <map>
 #include <string>
-#include <vector>
 
 #include "baleen/data/table.hpp"
+#include "input.hpp"
 #include "read_options.hpp"
 
 namespace baleen::cli {
 
-/// The rows of CSV, gzipped CSV and Parquet files with the same columns, one file after another.
-Table read_table(const std::vector<std::string>& paths, ReadOptions options);
+struct WholeTable {
+  Table table;
+  /// For each column that was not named as text but is, where its first word lies.
+  std::map<std::string, std::string> first_words;
+};
+
+/// The inputs must be able to open again.
+WholeTable read_table(const InputFiles& inputs, ReadOptions options);
+
+/// Calls take(part) for a few megabytes at a time. Each needed column must be named as text or as
+/// numbers.
+void stream_table(const InputFiles& inputs, const ReadOptions& options,
+                  const std::function<void(const Table&)>& take);
+
+/// Whether the start of an input, which must be able to open again, has all these columns.
+bool has_columns(const Input& input, const FileFormat& format,
+                 const std::vector<std::string>& names);
 
 }  // namespace baleen::cli

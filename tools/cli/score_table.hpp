@@ -14,11 +14,12 @@
 
 namespace baleen::cli {
 
-inline constexpr std::array<std::pair<RowFlag, const char*>, 4> kFlagNames{
+inline constexpr std::array<std::pair<RowFlag, const char*>, 5> kFlagNames{
     {{kPooledLevel, "rare_or_unseen_level"},
      {kExtremeNumber, "extreme_number"},
      {kMissingNumber, "missing_number"},
-     {kCapped, "capped"}}};
+     {kCapped, "capped"},
+     {kYoungUser, "young_user"}}};
 
 inline FlagCounts count_flags(const Predictions& predictions) {
   FlagCounts counts;
@@ -26,25 +27,18 @@ inline FlagCounts count_flags(const Predictions& predictions) {
   return counts;
 }
 
-/// `id` is the first column; if it is empty, rows are numbered from 1.
-inline Table score_table(const Table& users, const std::string& id, const Predictions& predictions,
+inline Table score_table(const Column& ids, const Predictions& predictions,
                          const std::vector<double>& quantiles) {
-  Table scores;
+  Table scores({ids});
   const auto add = [&](const std::string& name, const auto& value_of) {
-    std::vector<double> values(users.rows());
+    std::vector<double> values(ids.size());
     for (std::size_t row = 0; row < values.size(); ++row) values[row] = value_of(row);
     scores.add(Column::of_numbers(name, std::move(values)));
   };
-  if (id.empty()) {
-    Column numbers = Column::of_categories("row");
-    for (std::size_t row = 1; row <= users.rows(); ++row) numbers.append(std::to_string(row));
-    scores.add(std::move(numbers));
-  } else {
-    scores.add(users[id]);
-  }
   scores.add_numbers("predicted_ltv", predictions.ltv);
   for (const auto& [name, values] : {std::pair{"pay_probability", &predictions.pay_probability},
                                      {"will_pay", &predictions.will_pay},
+                                     {"alive", &predictions.alive},
                                      {"mode", &predictions.mode},
                                      {"rate", &predictions.rate},
                                      {"whale_score", &predictions.whale_score},

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <cctype>
-
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "baleen/data/names.hpp"
 #include "baleen/data/table.hpp"
+#include "console.hpp"
 #include "formatted_numbers.hpp"
+#include "read_table.hpp"
 
 namespace baleen::cli {
 
@@ -39,7 +40,7 @@ inline void refuse_totals_row(const Table& table) {
 
 /// Refuses a column of numbers that a few stray cells have made into text: as categories it would
 /// silently lose its meaning. Codes such as 2A032 among postal codes pass; one is returned, or "".
-inline std::string check_text_column(const Column& column) {
+inline std::string check_text_column(const Column& column, const std::string& place) {
   std::size_t numbers = 0;
   std::vector<std::size_t> words;
   bool are_codes = true;
@@ -61,10 +62,17 @@ inline std::string check_text_column(const Column& column) {
           "the column in --categorical");
   if (words.empty()) return "";
   const std::string& word = column.levels()[words[0]];
-  require(are_codes, "column '", column.name(), "' holds numbers, but row ",
-          std::ranges::find(column.codes(), words[0]) - column.codes().begin() + 1, " has '", word,
+  require(are_codes, "column '", column.name(), "' holds numbers, but ", place, " has '", word,
           "'; correct or empty that cell, or name the column in --categorical");
   return word;
+}
+
+inline void describe_text_columns(const WholeTable& read, Console& console) {
+  for (const auto& [name, place] : read.first_words) {
+    const std::string word = check_text_column(read.table[name], place);
+    if (!word.empty())
+      console.say("Column '", name, "' is read as categories, because it holds '", word, "'.");
+  }
 }
 
 }  // namespace baleen::cli

@@ -5,8 +5,9 @@
 
 #include <cerrno>
 #include <filesystem>
-
+#include <fstream>
 #include <random>
+#include <string_view>
 #include <system_error>
 
 #include "baleen/core/error.hpp"
@@ -46,6 +47,15 @@ void write_atomically(const std::filesystem::path& path, const Write& write) {
     throw;
   }
   ::close(file);
+}
+
+inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  write_atomically(path, [&](const std::filesystem::path& temporary) {
+    std::ofstream file(temporary, std::ios::binary);
+    file << bytes;
+    file.close();
+    if (!file) fail_to_write(path);
+  });
 }
 
 }  // namespace baleen

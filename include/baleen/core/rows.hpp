@@ -13,6 +13,7 @@ namespace baleen {
 using Row = std::uint32_t;
 using Rows = std::vector<Row>;
 
+inline constexpr Row kNoRow = std::numeric_limits<Row>::max();
 inline constexpr std::size_t kMaxRows = std::numeric_limits<std::int32_t>::max();
 
 /// 0 ... count - 1.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -83,25 +84,49 @@ class Column {
 
   void append(std::string_view level) {
     require(!is_numeric_, "column '", name_, "' holds numbers, not text such as '", level, "'");
-    if (2 * levels_.size() >= slots_.size()) grow_slots();
-    const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>()(level));
-    Slot& slot = find_slot(hash, [&](std::int32_t code) { return levels_[code] == level; });
-    if (slot.code < 0) {
-      slot = {hash, static_cast<std::int32_t>(levels_.size())};
-      levels_.emplace_back(level);
+    codes_.push_back(code_of(level, hash_of(level)));
+  }
+
+  /// Appends all the rows of a column of the same kind.
+  void append(const Column& more) {
+    require(is_numeric_ == more.is_numeric_, "column '", name_,
+            "' cannot hold both numbers and text");
+    numbers_.insert(numbers_.end(), more.numbers_.begin(), more.numbers_.end());
+    // With millions of levels each look-up misses the cache twice, so those ahead are fetched
+    // early.
+    constexpr std::size_t kAhead = 8;
+    std::vector<std::uint32_t> hashes(more.levels_.size() + 2 * kAhead);
+    std::ranges::transform(more.levels_, hashes.begin(), hash_of);
+    std::vector<std::int32_t> new_codes(more.levels_.size());
+    for (std::size_t i = 0; i < new_codes.size(); ++i) {
+      new_codes[i] = code_of(more.levels_[i], hashes[i]);
+      __builtin_prefetch(&slots_[hashes[i + 2 * kAhead] & (slots_.size() - 1)]);
+      __builtin_prefetch(
+          &levels_[std::max(0, slots_[hashes[i + kAhead] & (slots_.size() - 1)].code)]);
     }
-    codes_.push_back(slot.code);
+    for (const std::int32_t code : more.codes_) codes_.push_back(new_codes[code]);
+  }
+
+  /// A level's place in `levels`, or -1.
+  std::int32_t find(std::string_view level) const {
+    if (slots_.empty()) return -1;
+    return slots_[find_slot(hash_of(level),
+                            [&](std::int32_t code) { return levels_[code] == level; })]
+        .code;
   }
 
   void reserve(std::size_t rows) { is_numeric_ ? numbers_.reserve(rows) : codes_.reserve(rows); }
 
-  /// These rows, in this order.
+  /// These rows, in this order; kNoRow gives a missing value.
   Column take(std::span<const Row> rows) const {
-    if (is_numeric_) return of_numbers(name_, picked<double>(numbers_, rows));
-    Column part = of_categories(name_);
+    Column part(name_, is_numeric_);
     part.reserve(rows.size());
     std::vector<std::int32_t> new_codes(levels_.size(), -1);
     for (const Row row : rows) {
+      if (row == kNoRow || is_numeric_) {
+        part.append(row == kNoRow ? kMissing : numbers_[row]);
+        continue;
+      }
       std::int32_t& code = new_codes[codes_[row]];
       code < 0 ? part.append(levels_[codes_[row]]) : part.codes_.push_back(code);
       code = part.codes_.back();
@@ -127,20 +152,37 @@ class Column {
     std::int32_t code = -1;
   };
 
+  static std::uint32_t hash_of(std::string_view level) {
+    return static_cast<std::uint32_t>(std::hash<std::string_view>()(level));
+  }
+
   /// The slot whose code satisfies `matches`, or else the empty one where it belongs.
   template <class Matches>
-  Slot& find_slot(std::uint32_t hash, const Matches& matches) {
+  std::size_t find_slot(std::uint32_t hash, const Matches& matches) const {
     for (std::size_t at = hash;; ++at) {
-      Slot& slot = slots_[at & (slots_.size() - 1)];
-      if (slot.code < 0 || (slot.hash == hash && matches(slot.code))) return slot;
+      const Slot& slot = slots_[at & (slots_.size() - 1)];
+      if (slot.code < 0 || (slot.hash == hash && matches(slot.code)))
+        return at & (slots_.size() - 1);
     }
+  }
+
+  /// Adds the level if it is new.
+  std::int32_t code_of(std::string_view level, std::uint32_t hash) {
+    if (2 * levels_.size() >= slots_.size()) grow_slots();
+    Slot& slot = slots_[find_slot(hash, [&](std::int32_t code) { return levels_[code] == level; })];
+    if (slot.code < 0) {
+      slot = {hash, static_cast<std::int32_t>(levels_.size())};
+      levels_.emplace_back(level);
+    }
+    return slot.code;
   }
 
   void grow_slots() {
     const std::vector<Slot> old =
         std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 16 : 2 * slots_.size()));
     for (const Slot& slot : old) {
-      if (slot.code >= 0) find_slot(slot.hash, [](std::int32_t /*code*/) { return false; }) = slot;
+      if (slot.code >= 0)
+        slots_[find_slot(slot.hash, [](std::int32_t /*code*/) { return false; })] = slot;
     }
   }
 

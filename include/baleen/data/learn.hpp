@@ -79,8 +79,7 @@ struct Learned {
   }
 };
 
-/// `options` choose the learner: TreeOptions, PoissonTreeOptions, ForestOptions, BoostOptions,
-/// SvmOptions or LinearOptions.
+/// The type of `options`, such as BoostOptions, chooses the learner.
 template <class Options>
 auto learn(const Table& table, const Task& task, const Options& options) {
   const auto fit = [&](const Sample& sample) {

@@ -26,6 +26,8 @@ enum RowFlag : std::uint8_t {
   kCapped = 4,
   /// A number was missing in a column that had no gaps in training.
   kMissingNumber = 8,
+  /// The log ended before the user had been observed for long enough.
+  kYoungUser = 16,
 };
 
 struct SchemaOptions {

@@ -32,6 +32,14 @@ class Table {
     return *this;
   }
 
+  /// Takes the place of the column of its name.
+  Table& replace(Column column) {
+    require((*this)[column.name()].size() == column.size(), "column '", column.name(), "' has ",
+            column.size(), " rows, but the table has ", rows());
+    columns_[index_of_.at(column.name())] = std::move(column);
+    return *this;
+  }
+
   /// Copies any range of numbers; NaN is missing.
   template <class Numbers = std::initializer_list<double>>
   Table& add_numbers(std::string name, const Numbers& values) {

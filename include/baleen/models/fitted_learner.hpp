@@ -1,6 +1,6 @@
 #pragma once
 
-// Trees, a linear model or a support vector machine inside a Model: from its outputs to
+// Any learner but a network inside a Model: from its outputs to
 // Predictions.
 
 #include <cmath>
@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "baleen/classic/lifetimes.hpp"
+#include "baleen/classic/multiplier.hpp"
 #include "baleen/classic/platt.hpp"
 #include "baleen/classic/svm.hpp"
 #include "baleen/models/labels.hpp"
@@ -28,6 +30,10 @@ enum class Meaning {
   kChance,
   /// Above 0 for a likely payer.
   kMargin,
+  /// An amount, followed by the chance of paying and sigma.
+  kZiln,
+  /// An amount, followed by the chance of being alive.
+  kLifetime,
 };
 
 inline bool is_classifier(Meaning meaning) {
@@ -35,7 +41,7 @@ inline bool is_classifier(Meaning meaning) {
 }
 
 struct FittedLearner {
-  std::variant<LinearModel, TreeModel, SvmModel> model{};
+  std::variant<LinearModel, TreeModel, SvmModel, LifetimeModel, MultiplierModel> model{};
   StandIns stand_ins{};
   Meaning meaning = Meaning::kAmount;
   /// Bounds on an amount, or on a rate.
@@ -67,7 +73,8 @@ struct FittedLearner {
     result.flags = std::move(flags);
     result.ltv = std::move(outputs[0]);
     if (is_classifier(meaning)) classify(result);
-    const bool is_ziln = outputs.size() > 1;
+    if (meaning == Meaning::kLifetime) result.alive = std::move(outputs[1]);
+    const bool is_ziln = meaning == Meaning::kZiln;
     if (is_ziln) result.pay_probability = std::move(outputs[1]);
     for (std::size_t row = 0; row < result.ltv.size(); ++row) {
       const double pay = is_ziln ? result.pay_probability[row] : 1;

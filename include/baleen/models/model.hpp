@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "baleen/data/events/user_table.hpp"
 #include "baleen/models/file/learner_file.hpp"
+#include "baleen/models/file/recipe_file.hpp"
 #include "baleen/models/networks.hpp"
 #include "baleen/nn/cpu_device.hpp"
 #include "baleen/trees/contributions.hpp"
@@ -53,6 +56,10 @@ struct Model {
   double calibration = 1;
   std::variant<Networks, FittedLearner> fitted;
   HeldOut held_out;
+  /// If it was trained on a log.
+  std::optional<Recipe> recipe{};
+  /// Features that alone all but determine the training labels. It is not saved.
+  std::vector<std::string> suspected_leaks{};
 
   /// Null for networks.
   const FittedLearner* learner() const { return std::get_if<FittedLearner>(&fitted); }
@@ -76,6 +83,21 @@ struct Model {
         exposure.empty() ? Values() : checked_sizes(table[exposure], "exposure");
     return learner()->predictions(learner()->outputs(inputs, pool), calibration, exposures,
                                   std::move(flags));
+  }
+
+  /// The users of a log as the model reads them, also those whose horizon has not ended. If the
+  /// recipe has a cutoff, it moves to the end of the log.
+  UserTable users_to_score(const Table& log, LogOptions options = {}) const {
+    require(recipe.has_value(), "the model was trained on a table of users, not on a log");
+    options.keep_immature = options.up_to_date = true;
+    return build_features(log, *recipe, options);
+  }
+
+  Predictions predict(const UserTable& users, const PredictOptions& options = {}) const {
+    Predictions result = predict(users.table, options);
+    for (std::size_t row = 0; row < result.flags.size(); ++row)
+      result.flags[row] |= users.is_young(row) ? kYoungUser : 0;
+    return result;
   }
 
   /// Every metric, on a table that has the target column.
@@ -104,6 +126,7 @@ struct Model {
     } else {
       archive.description["learner"] = write_learner(*learner(), archive);
     }
+    if (recipe) archive.description["recipe"] = *recipe;
     archive.save(path);
   }
 
@@ -122,6 +145,7 @@ struct Model {
                   stored.at("held_out")};
       require(model.labels.unit > 0 && model.labels.smallest <= 0 && model.labels.largest > 0,
               "it is damaged: a scale or bound is impossible");
+      if (stored.contains("recipe")) model.recipe = stored["recipe"].get<Recipe>();
       if (stored.contains("learner")) {
         model.fitted = read_learner(stored["learner"], archive, model.schema);
         return model;

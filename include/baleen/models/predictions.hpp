@@ -17,6 +17,8 @@ struct Predictions {
   std::vector<double> pay_probability;
   /// 1 where a classifier, or a model of counts, calls the user a payer, else 0.
   std::vector<double> will_pay;
+  /// Under a buy-till-you-die model, the chance that the customer has not left.
+  std::vector<double> alive;
   /// The likeliest count.
   std::vector<double> mode;
   /// `ltv` for one unit of exposure.

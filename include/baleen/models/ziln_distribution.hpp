@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include "baleen/core/error.hpp"
 #include "baleen/core/random.hpp"
+#include "baleen/metrics/cohorts.hpp"
 
 namespace baleen {
 
@@ -51,17 +51,10 @@ struct Ziln {
   }
 };
 
-struct CohortTotal {
-  double mean = 0;
-  double low = 0;
-  double high = 0;
-};
-
 /// The expected total of independent users, and the central interval that holds their actual total
 /// with probability `coverage`, from 2,000 simulated totals. It leaves out the model's own error.
 inline CohortTotal cohort_total(std::span<const Ziln> users, double coverage = 0.8,
                                 std::uint64_t seed = 0) {
-  require(coverage > 0 && coverage < 1, "the coverage must lie between 0 and 1, not ", coverage);
   std::vector<double> totals(2000);
   Random random(seed);
   double mean = 0;
@@ -69,10 +62,7 @@ inline CohortTotal cohort_total(std::span<const Ziln> users, double coverage = 0
     mean += user.mean();
     for (double& total : totals) total += user.draw(random);
   }
-  std::ranges::sort(totals);
-  const auto outside =
-      static_cast<std::size_t>((1 - coverage) / 2 * static_cast<double>(totals.size()));
-  return {mean, totals[outside], totals[totals.size() - 1 - outside]};
+  return CohortTotal::of(mean, std::move(totals), coverage);
 }
 
 }  // namespace baleen

@@ -50,13 +50,7 @@ class Archive {
   }
 
   void save(const std::filesystem::path& path) const {
-    const std::string bytes = with_json_errors("cannot save the model", [&] { return to_bytes(); });
-    write_atomically(path, [&](const std::filesystem::path& temporary) {
-      std::ofstream file(temporary, std::ios::binary);
-      file << bytes;
-      file.close();
-      if (!file) fail_to_write(path);
-    });
+    write_file(path, with_json_errors("cannot save the model", [&] { return to_bytes(); }));
   }
 
   /// Returns interpret(archive) once the whole file is checked. Every error names the file.

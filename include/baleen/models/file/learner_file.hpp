@@ -13,10 +13,13 @@
 namespace baleen {
 
 inline Names names_of(Meaning /*any*/) {
-  return {"amount", "quantile", "count", "chance", "margin"};
+  return {"amount", "quantile", "count", "chance", "margin", "ziln", "lifetime"};
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlattScale, slope, intercept)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GammaGamma, p, q, nu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LifetimeModel, options, parameters, spend, newcomer)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MultiplierModel, feature, multiplier)
 
 namespace detail {
 
@@ -54,6 +57,23 @@ inline LinearModel read_linear(const Json& stored, const Schema& schema) {
   return model;
 }
 
+inline LifetimeModel read_lifetimes(const Json& stored, const Schema& schema) {
+  LifetimeModel model = stored;
+  model.features = LifetimeModel::find_features(schema);
+  require(
+      std::ranges::min(model.parameters) > 0 &&
+          std::min({model.spend.p, model.spend.q - 1, model.spend.nu, model.options.horizon}) > 0,
+      "it is damaged: its parameters are impossible");
+  return model;
+}
+
+inline MultiplierModel read_multiplier(const Json& stored, const Schema& schema) {
+  const MultiplierModel model = stored;
+  require(model.feature >= 0 && !schema.is_category(model.feature),
+          "it is damaged: its column is impossible");
+  return model;
+}
+
 }  // namespace detail
 
 inline Json write_learner(const FittedLearner& learner, Archive& archive) {
@@ -70,6 +90,10 @@ inline Json write_learner(const FittedLearner& learner, Archive& archive) {
     stored["linear"] = {{"family", linear->family},
                         {"encoder", linear->encoder},
                         {"coefficients", linear->coefficients}};
+  if (const auto* lifetimes = std::get_if<LifetimeModel>(&learner.model))
+    stored["lifetimes"] = *lifetimes;
+  if (const auto* baseline = std::get_if<MultiplierModel>(&learner.model))
+    stored["multiplier"] = *baseline;
   return stored;
 }
 
@@ -92,9 +116,17 @@ inline FittedLearner read_learner(const Json& stored, const Archive& archive,
     learner.model = read_trees(stored["trees"], archive, schema);
   } else if (stored.contains("svm")) {
     learner.model = detail::read_svm(stored["svm"], archive, schema);
+  } else if (stored.contains("lifetimes")) {
+    learner.model = detail::read_lifetimes(stored["lifetimes"], schema);
+  } else if (stored.contains("multiplier")) {
+    learner.model = detail::read_multiplier(stored["multiplier"], schema);
   } else {
     learner.model = detail::read_linear(stored.at("linear"), schema);
   }
+  require((learner.meaning == Meaning::kZiln) ==
+                  (learner.trees() != nullptr && learner.trees()->sum().link == Link::kZiln) &&
+              (learner.meaning == Meaning::kLifetime) == stored.contains("lifetimes"),
+          "it is damaged: its outputs are not what it says");
   return learner;
 }
 

@@ -8,7 +8,9 @@
 #include <variant>
 #include <vector>
 
+#include "baleen/classic/lifetimes.hpp"
 #include "baleen/classic/linear.hpp"
+#include "baleen/classic/multiplier.hpp"
 #include "baleen/classic/smote.hpp"
 #include "baleen/classic/svm.hpp"
 #include "baleen/models/json.hpp"
@@ -27,6 +29,7 @@ inline Names names_of(Loss /*any*/) {
 inline Names names_of(TreeShape /*any*/) { return {"depth-wise", "leaf-wise", "oblivious"}; }
 inline Names names_of(SvmKernel /*any*/) { return {"rbf", "polynomial"}; }
 inline Names names_of(Regression /*any*/) { return {"ridge", "logistic", "poisson"}; }
+inline Names names_of(PurchaseProcess /*any*/) { return {"bg-nbd", "pareto-nbd"}; }
 inline Names names_of(SmoteLevels /*any*/) { return {"copy", "vote"}; }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TreeOptions, depth, leaf_rows, pruning_share)
@@ -40,18 +43,24 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoostOptions, loss, power, level, trees, rate
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SvmOptions, kernel, cost, gamma, degree, offset, balance,
                                    tolerance, cache_megabytes, log_scale)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinearOptions, family, l2, log_scale)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LifetimeOptions, process, horizon)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MultiplierOptions, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SmoteOptions, ratio, neighbours, levels)
 
 using LearnerOptions = std::variant<TreeOptions, PoissonTreeOptions, ForestOptions, BoostOptions,
-                                    SvmOptions, LinearOptions>;
+                                    SvmOptions, LinearOptions, LifetimeOptions, MultiplierOptions>;
 
 namespace program {
 
 /// Each learner's section, with its defaults.
-inline const std::map<std::string, LearnerOptions> kLearners{
-    {"tree", TreeOptions()},     {"poisson_tree", PoissonTreeOptions()},
-    {"forest", ForestOptions()}, {"boost", BoostOptions()},
-    {"svm", SvmOptions()},       {"linear", LinearOptions()}};
+inline const std::map<std::string, LearnerOptions> kLearners{{"tree", TreeOptions()},
+                                                             {"poisson_tree", PoissonTreeOptions()},
+                                                             {"forest", ForestOptions()},
+                                                             {"boost", BoostOptions()},
+                                                             {"svm", SvmOptions()},
+                                                             {"linear", LinearOptions()},
+                                                             {"lifetimes", LifetimeOptions()},
+                                                             {"multiplier", MultiplierOptions()}};
 
 /// Empty for a network.
 inline std::string learner_section(const Json& program) {

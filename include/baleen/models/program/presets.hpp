@@ -170,6 +170,12 @@ inline constexpr std::array kPresets{
 })json"},
     Preset{"poisson", "Poisson regression of counts",
            R"json({"base": "ridge", "linear": {"family": "poisson", "log_scale": true}})json"},
+    Preset{"bg-nbd", "BG/NBD purchases times Gamma-Gamma spend (Fader, Hardie and Lee 2005)",
+           R"json({"lifetimes": {}})json"},
+    Preset{"pareto-nbd", "Pareto/NBD purchases (Schmittlein et al. 1987) times Gamma-Gamma spend",
+           R"json({"lifetimes": {"process": "pareto-nbd"}})json"},
+    Preset{"early-spend", "The baseline: observed spend times one multiplier",
+           R"json({"multiplier": {}})json"},
 };
 
 }  // namespace baleen::program

@@ -19,6 +19,8 @@ namespace baleen::detail {
 inline Meaning meaning_of(const TreeOptions& /*options*/) { return Meaning::kChance; }
 inline Meaning meaning_of(const PoissonTreeOptions& /*options*/) { return Meaning::kCount; }
 inline Meaning meaning_of(const SvmOptions& /*options*/) { return Meaning::kMargin; }
+inline Meaning meaning_of(const LifetimeOptions& /*options*/) { return Meaning::kLifetime; }
+inline Meaning meaning_of(const MultiplierOptions& /*options*/) { return Meaning::kAmount; }
 inline Meaning meaning_of(const ForestOptions& options) {
   return options.regression ? Meaning::kAmount : Meaning::kChance;
 }
@@ -32,6 +34,7 @@ inline Meaning meaning_of(const BoostOptions& options) {
   if (options.custom.slope)
     return options.custom.link == Link::kLogistic ? Meaning::kChance : Meaning::kAmount;
   if (options.loss == Loss::kLogistic) return Meaning::kChance;
+  if (options.loss == Loss::kZiln) return Meaning::kZiln;
   if (options.loss == Loss::kQuantile) return Meaning::kQuantile;
   return options.loss == Loss::kPoisson ? Meaning::kCount : Meaning::kAmount;
 }
@@ -45,6 +48,12 @@ class LearnerTraining {
         smote_(program::smote_options(model_.program)),
         inputs_(model_.schema.read(setup.table)) {
     if (auto* boost = std::get_if<BoostOptions>(&options_)) prepare(*boost);
+    if (auto* lifetimes = std::get_if<LifetimeOptions>(&options_);
+        lifetimes != nullptr && model_.recipe) {
+      require(model_.recipe->label == Label::kSpend,
+              "a buy-till-you-die model predicts only spend");
+      lifetimes->horizon = in_days(model_.recipe->horizon);
+    }
     if (std::holds_alternative<SvmOptions>(options_)) require_svm_rows(setup.rows.size());
     fitted_.meaning = std::visit([](const auto& options) { return meaning_of(options); }, options_);
     require(!smote_ || is_classifier(fitted_.meaning),
@@ -90,6 +99,10 @@ class LearnerTraining {
       fitted_.lowest = std::min(fitted_.lowest, labels.values[row]);
       fitted_.highest = std::max(fitted_.highest, labels.values[row]);
     }
+
+    if (fitted_.meaning == Meaning::kLifetime ||
+        std::holds_alternative<MultiplierOptions>(options_))
+      fitted_.lowest = 0;
     if (!is_classifier(fitted_.meaning)) return;
     fitted_.lowest = 0;
     fitted_.payer_mean = labels.mean(setup_.rows, [](double label) {

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "baleen/data/events/recipe.hpp"
 #include "baleen/models/network_contract.hpp"
 #include "baleen/models/program/program.hpp"
 #include "baleen/nn/fit_job.hpp"
@@ -21,7 +23,7 @@ struct TrainProgress {
 };
 
 struct TrainOptions {
-  std::string target;
+  std::string target{};
   /// Never a feature. Rows with one id stay on one side of each inner split.
   std::string id{};
   /// How much each row counts in training and calibration. Not a feature.
@@ -43,6 +45,8 @@ struct TrainOptions {
   CustomLoss loss{};
   /// Changes to the program, each "name=value".
   std::vector<std::string> settings{};
+  /// How the table was made from a log. The model keeps it, to score other logs.
+  std::optional<Recipe> recipe{};
   /// The label from which a user is a whale; 0 chooses it from the data.
   double whale_threshold = 0;
   /// If given, the latest fifth of the rows by this column is held out, in place of random folds,

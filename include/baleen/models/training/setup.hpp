@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "baleen/data/splits.hpp"
+#include "baleen/metrics/leaks.hpp"
 #include "baleen/models/model.hpp"
 #include "baleen/models/training/options.hpp"
 
@@ -29,6 +30,7 @@ class TrainingSetup {
     model.target = options.target;
     model.id = options.id;
     model.exposure = options.exposure;
+    model.recipe = options.recipe;
     choose_splits();
     model.labels = LabelSummary::of(table[options.target], rows, options.whale_threshold);
     choose_features();
@@ -114,6 +116,8 @@ class TrainingSetup {
     // Find out now, and not when saving, that a name cannot be stored.
     with_json_errors("column names and levels must be UTF-8",
                      [&] { return Json(model.schema).dump(); });
+    model.suspected_leaks =
+        suspected_leaks({model.schema, model.schema.read(table), labels, rows, {}, pool});
   }
 
   std::optional<Folds> folds_;

@@ -1,0 +1,172 @@
+#pragma once
+
+// Fits the buy-till-you-die models to the columns that build_features makes. They learn from the
+// observed purchases alone; labels serve only the users who have not bought yet.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "baleen/classic/lifetime_formulas.hpp"
+#include "baleen/classic/simplex.hpp"
+#include "baleen/core/random.hpp"
+#include "baleen/data/learn.hpp"
+
+namespace baleen {
+namespace classic {
+
+/// Searches over the logarithms of the parameters, within e^-14 and e^14 of the start.
+template <class Model, std::size_t Size, class Make>
+Model most_likely(std::span<const Customer> customers, const Make& make) {
+  std::map<std::tuple<double, double, double, double>, double> counts;
+  for (const Customer& c : customers) ++counts[{c.repeats, c.recency, c.age, c.mean_spend}];
+  const auto model_at = [&](std::array<double, Size> logs) {
+    for (double& value : logs) value = std::exp(value);
+    return Model(std::apply(make, logs));
+  };
+  return model_at(
+      minimize(std::array<double, Size>{}, [&](const std::array<double, Size>& logs) -> double {
+        if (std::ranges::any_of(logs, [](double value) { return std::abs(value) > 14; }))
+          return NAN;
+        const Model model = model_at(logs);
+        double total = 0;
+        for (const auto& [customer, count] : counts)
+          total -= count * model.log_likelihood(std::make_from_tuple<Customer>(customer));
+        return total;
+      }));
+}
+
+inline double mean_of(std::span<const Customer> customers, double Customer::*part) {
+  double total = 0;
+  for (const Customer& customer : customers) total += customer.*part;
+  return total / static_cast<double>(customers.size());
+}
+
+inline void require_repeats(std::span<const Customer> customers) {
+  require(std::ranges::count_if(customers, [](const Customer& c) { return c.repeats > 0; }) >= 2,
+          "a buy-till-you-die model needs at least two customers who bought on more than one day");
+}
+
+}  // namespace classic
+
+/// The BgNbd or ParetoNbd of greatest likelihood.
+template <class Purchases>
+Purchases fit_purchases(std::vector<Customer> customers) {
+  classic::require_repeats(customers);
+  for (Customer& customer : customers) customer.mean_spend = 0;
+  const double age = classic::mean_of(customers, &Customer::age);
+  const double last_unit = std::is_same_v<Purchases, ParetoNbd> ? age : 1;
+  return classic::most_likely<Purchases, 4>(customers, [&](double a, double b, double c, double d) {
+    return Purchases{a, b * age, c, d * last_unit};
+  });
+}
+
+inline GammaGamma fit_spend(std::vector<Customer> customers) {
+  std::erase_if(customers, [](const Customer& c) { return !(c.repeats > 0 && c.mean_spend > 0); });
+  classic::require_repeats(customers);
+  for (Customer& customer : customers) customer.recency = customer.age = 0;
+  const double spend = classic::mean_of(customers, &Customer::mean_spend);
+  // At q = 1 the mean is infinite, and below it the formula turns negative.
+  return classic::most_likely<GammaGamma, 3>(customers, [&](double p, double q, double nu) {
+    return GammaGamma{p, 1.1 + q, nu * spend};
+  });
+}
+
+enum class PurchaseProcess { kBgNbd, kParetoNbd };
+
+struct LifetimeOptions {
+  PurchaseProcess process = PurchaseProcess::kBgNbd;
+  /// In days, as the features' times are.
+  double horizon = 0;
+};
+
+/// Gives the expected spend, and the chance that the customer is still alive.
+struct LifetimeModel {
+  static constexpr std::array kColumns{"purchase_days", "first_purchase_age", "purchase_recency",
+                                       "repeat_spend_mean"};
+
+  LifetimeOptions options{};
+  /// Of the process, in its order.
+  std::array<double, 4> parameters{};
+  GammaGamma spend{};
+  /// The mean label of the users without a purchase.
+  double newcomer = 0;
+  /// The feature of each of kColumns.
+  std::array<int, 4> features{};
+
+  static std::array<int, 4> find_features(const Schema& schema) {
+    std::array<int, 4> found{};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      found[i] = schema.find(kColumns[i]);
+      require(found[i] >= 0 && !schema.is_category(found[i]),
+              "a buy-till-you-die model needs the columns ", listed(kColumns),
+              " that features of a log have, and '", kColumns[i], "' is missing or constant");
+    }
+    return found;
+  }
+
+  /// Nothing for a user without a purchase.
+  std::optional<Customer> customer(const Inputs& inputs, std::size_t row) const {
+    const auto column = [&](int i) { return inputs.numbers[features[i]][row]; };
+    if (!(column(0) >= 1)) return {};
+    require(column(0) < 1e6 && column(2) >= 0 && column(1) >= column(2) && column(1) < 1e6, "row ",
+            row + 1, " has purchases, but not the ages of the first and the last, in order");
+    return Customer{column(0) - 1, column(1) - column(2), column(1),
+                    column(3) > 0 && column(3) < 1e30 ? column(3) : 0};
+  }
+
+  Outputs score(const Inputs& inputs, ThreadPool& pool) const {
+    Outputs outputs{std::vector(inputs.rows, newcomer), std::vector(inputs.rows, 1.0)};
+    const auto score_with = [&](const auto& purchases) {
+      pool.run_blocks(inputs.rows, 1024, [&](std::size_t first, std::size_t end, int /*thread*/) {
+        for (std::size_t row = first; row < end; ++row) {
+          const std::optional<Customer> known = customer(inputs, row);
+          if (!known) continue;
+          outputs[1][row] = chance_alive(purchases, *known);
+          outputs[0][row] = outputs[1][row] *
+                            purchases.purchases_if_alive(*known, options.horizon) *
+                            spend.expected_spend(*known);
+        }
+      });
+    };
+    options.process == PurchaseProcess::kBgNbd
+        ? score_with(std::make_from_tuple<BgNbd>(parameters))
+        : score_with(std::make_from_tuple<ParetoNbd>(parameters));
+    return outputs;
+  }
+};
+
+inline LifetimeModel learn(const Sample& sample, const LifetimeOptions& options) {
+  LifetimeModel model{.options = options, .features = LifetimeModel::find_features(sample.schema)};
+  require(options.horizon > 0 && options.horizon <= 36500,
+          "a buy-till-you-die model needs its horizon in days: train it on a log, or set horizon");
+  require(sample.labels.weights.empty(), "a buy-till-you-die model takes no weight or exposure");
+  std::vector<Customer> customers;
+  Rows newcomers;
+  for (const Row row : sample.rows) {
+    const std::optional<Customer> known = model.customer(sample.inputs, row);
+    known ? customers.push_back(*known) : newcomers.push_back(row);
+  }
+  if (!newcomers.empty()) model.newcomer = std::max(0.0, sample.labels.mean(newcomers));
+  // Seven parameters need no more.
+  constexpr std::size_t kMostCustomers = 20000;
+  if (customers.size() > kMostCustomers)
+    Random(sample.seed).shuffle(customers), customers.resize(kMostCustomers);
+  model.spend = fit_spend(customers);
+  if (options.process == PurchaseProcess::kBgNbd) {
+    const auto [r, alpha, a, b] = fit_purchases<BgNbd>(customers);
+    model.parameters = {r, alpha, a, b};
+  } else {
+    const auto [r, alpha, s, beta] = fit_purchases<ParetoNbd>(customers);
+    model.parameters = {r, alpha, s, beta};
+  }
+  return model;
+}
+
+}  // namespace baleen

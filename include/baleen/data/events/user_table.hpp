@@ -1,0 +1,230 @@
+#pragma once
+
+// From a log of events to a table with a row for each user.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "baleen/data/events/data_end.hpp"
+#include "baleen/data/events/session_features.hpp"
+#include "baleen/data/events/spend_features.hpp"
+#include "baleen/data/events/windows.hpp"
+
+namespace baleen {
+
+struct LogOptions {
+  /// A row for each user, with the recipe's `user` and `install` and any of its attributes. It
+  /// makes users of those who have no event.
+  const Table* installs = nullptr;
+  /// Up to when the log is complete; by default just after its last time, or the end of its last
+  /// date.
+  std::optional<Micros> end{};
+  /// Keeps the users whose horizon has not ended, with a missing label.
+  bool keep_immature = false;
+  /// For scoring: moves the recipe's cutoff, if it has one, to the end of the log.
+  bool up_to_date = false;
+  /// 0 uses every processor. The result does not depend on it.
+  int threads = 0;
+};
+
+struct UserTable {
+  static constexpr const char* kId = "user";
+  static constexpr const char* kLabel = "ltv";
+
+  /// The columns user, the features, and ltv. Rows are in the order of the ids, as text.
+  Table table;
+  /// The recipe with all that was chosen from this log, so that it gives these columns on any
+  /// other.
+  Recipe recipe;
+  Ledger ledger;
+  Micros end = 0;
+  /// Each row's start.
+  std::vector<Micros> starts;
+
+  /// Whether the log ends before a row's observation does, so that its features are too low.
+  bool is_young(std::size_t row) const {
+    return recipe.cutoff.value_or(starts[row] + recipe.observe) > end;
+  }
+};
+
+namespace events {
+
+class UserTableBuilder {
+ public:
+  UserTableBuilder(const Table& table, Recipe recipe, const LogOptions& options)
+      : table_(table),
+        options_(options),
+        pool_(options.threads),
+        recipe_(std::move(recipe)),
+        log_(table, options.installs, recipe_, pool_) {}
+
+  UserTable build() && {
+    result_.end = options_.end ? *options_.end : data_end(log_.times, table_.rows(), pool_);
+    if (options_.up_to_date && recipe_.cutoff) recipe_.cutoff = result_.end;
+    cut_windows();
+    choose_rows();
+    add_ids();
+    for (const std::string& name : recipe_.attributes) add_attribute(name);
+    add_features();
+    result_.recipe = std::move(recipe_);
+    return std::move(result_);
+  }
+
+ private:
+  void cut_windows() {
+    std::optional<TimeReader> installs;
+    if (!recipe_.install.empty() && options_.installs == nullptr)
+      installs.emplace(table_[recipe_.install], recipe_.time_unit);
+    windows_.resize(log_.population.size());
+    std::vector<Ledger> ledgers(log_.shelves());
+    std::vector<std::vector<Event>> scratch(pool_.threads());
+    std::vector<std::vector<std::size_t>> type_counts(
+        pool_.threads(), std::vector<std::size_t>(log_.types.size() + 16));
+    pool_.run(log_.shelves(), [&](int shelf, int thread) {
+      WindowCutter cutter(recipe_, log_, installs ? &*installs : nullptr, result_.end);
+      log_.sort_shelf(shelf, scratch[thread], [&](Row user, std::span<Event> events) {
+        windows_[user] = cutter.cut(user, events, ledgers[shelf]);
+        for (const Event& event : windows_[user].history.events) ++type_counts[thread][event.type];
+      });
+    });
+    result_.ledger = log_.ledger;
+    for (const Ledger& each : ledgers) result_.ledger.add(each);
+    if (!recipe_.event_types) choose_types(type_counts);
+  }
+
+  /// The commonest among the observed events, in the order of their names.
+  void choose_types(const std::vector<std::vector<std::size_t>>& by_thread) {
+    constexpr std::size_t kMostTypes = 8;
+    std::vector<std::size_t> counts(log_.types.size());
+    for (const std::vector<std::size_t>& own : by_thread)
+      std::transform(counts.begin(), counts.end(), own.begin(), counts.begin(), std::plus());
+    Rows chosen = all_rows(counts.size());
+    std::erase_if(chosen, [&](Row type) { return counts[type] == 0 || log_.types[type].empty(); });
+    std::ranges::stable_sort(chosen, std::greater(), [&](Row type) { return counts[type]; });
+    chosen.resize(std::min(chosen.size(), kMostTypes));
+    std::ranges::sort(chosen);
+    recipe_.event_types = picked<std::string>(log_.types, chosen);
+  }
+
+  void choose_rows() {
+    for (Row user = 0; user < windows_.size(); ++user) {
+      if (!windows_[user].is_member ||
+          (std::isnan(windows_[user].label) && !options_.keep_immature))
+        continue;
+      users_.push_back(user);
+      result_.starts.push_back(windows_[user].history.start);
+    }
+    if (!users_.empty()) return;
+    require(result_.ledger.immature_users == 0, "no user's horizon of ",
+            duration_text(recipe_.horizon), " has ended when the log does, at ",
+            time_text(result_.end),
+            "; shorten the windows, or say with --end up to when the log is complete");
+    require(result_.ledger.fates[Ledger::kLateUser].rows == 0, "no user starts before the cutoff, ",
+            time_text(recipe_.cutoff.value_or(0)));
+    fail("no row of the log has a user and a time, and passes the filters");
+  }
+
+  void add_ids() {
+    Column ids = Column::of_categories(UserTable::kId);
+    ids.reserve(users_.size());
+    for (const Row user : users_) ids.append(log_.population.id(user));
+    result_.table.add(std::move(ids));
+  }
+
+  /// From the installs if they have it, else the first value that was observed.
+  void add_attribute(const std::string& name) {
+    if (options_.installs != nullptr && options_.installs->contains(name)) {
+      result_.table.add(
+          (*options_.installs)[name].take(picked<Row>(log_.population.install_rows, users_)));
+      return;
+    }
+    const Column& column = table_[name];
+    const auto has_value = [&](Row row) {
+      return column.is_numeric() ? !std::isnan(column.numbers()[row])
+                                 : !column.levels()[column.codes()[row]].empty();
+    };
+    Rows rows(users_.size(), kNoRow);
+    pool_.run_blocks(users_.size(), 4096, [&](std::size_t first, std::size_t end, int /*thread*/) {
+      for (std::size_t i = first; i < end; ++i) {
+        Micros found = 0;
+        for (const Event& event : windows_[users_[i]].history.events) {
+          if (rows[i] != kNoRow && event.time > found) break;
+          if (has_value(event.row) &&
+              (rows[i] == kNoRow || column.text(event.row) < column.text(rows[i])))
+            rows[i] = event.row, found = event.time;
+        }
+      }
+    });
+    result_.table.add(column.take(rows));
+  }
+
+  template <class Put>
+  void put_row(const UserWindows& user, SessionFeatures& sessions, Put put) const {
+    put_totals(user.history, recipe_, put);
+    put_purchases(user.history, recipe_, put);
+    sessions.put_all(user.history, put);
+    put_daily_series(user.history, recipe_, log_, put);
+    put(user.label, UserTable::kLabel);
+  }
+
+  /// A block of users is written row by row, and then copied column by column.
+  void add_features() {
+    constexpr std::size_t kBlock = 248;
+    std::vector<std::string> names;
+    SessionFeatures naming(recipe_, log_);
+    put_row({}, naming,
+            [&](double /*value*/, const auto&... parts) { names.push_back(message(parts...)); });
+    std::vector<std::vector<double>> columns(names.size());
+    pool_.run(static_cast<int>(names.size()),
+              [&](int k, int /*thread*/) { columns[k].resize(users_.size()); });
+    pool_.run_blocks(
+        users_.size(), 16 * kBlock, [&](std::size_t start, std::size_t stop, int /*thread*/) {
+          SessionFeatures sessions(recipe_, log_);
+          std::vector<double> block(names.size() * kBlock);
+          for (std::size_t first = start; first < stop; first += kBlock) {
+            const std::size_t count = std::min(kBlock, stop - first);
+            for (std::size_t i = 0; i < count; ++i) {
+              for (const std::span<const double> values : log_.numbers) {
+                for (const Event& event :
+                     windows_[users_[std::min(first + i + 2, stop - 1)]].history.events)
+                  __builtin_prefetch(&values[event.row]);
+              }
+              put_row(windows_[users_[first + i]], sessions,
+                      [&, at = i](double value, const auto&... /*name*/) mutable {
+                        block[std::exchange(at, at + kBlock)] = value;
+                      });
+            }
+            for (std::size_t k = 0; k < names.size(); ++k)
+              std::copy_n(&block[k * kBlock], count, &columns[k][first]);
+          }
+        });
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      require(!result_.table.contains(names[k]), "two features would be named '", names[k],
+              "'; rename the log's column that gives one of them");
+      result_.table.add(Column::of_numbers(names[k], std::move(columns[k])));
+    }
+  }
+
+  const Table& table_;
+  const LogOptions& options_;
+  ThreadPool pool_;
+  Recipe recipe_;
+  EventLog log_;
+  std::vector<UserWindows> windows_;
+  /// Those that get a row.
+  Rows users_;
+  UserTable result_;
+};
+
+}  // namespace events
+
+inline UserTable build_features(const Table& log, const Recipe& recipe,
+                                const LogOptions& options = {}) {
+  recipe.check();
+  return events::UserTableBuilder(log, recipe, options).build();
+}
+
+}  // namespace baleen

@@ -1,0 +1,131 @@
+#pragma once
+
+// Cuts one user's events into what features may see and what makes the label, and accounts for the
+// rest. What happens to an event never depends on a later one.
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "baleen/data/events/history.hpp"
+
+namespace baleen::events {
+
+struct UserWindows {
+  History history{};
+  /// False for someone who is new after the cutoff.
+  bool is_member = false;
+  /// NaN if the horizon has not ended.
+  double label = kMissing;
+};
+
+/// One for each thread.
+class WindowCutter {
+ public:
+  /// `installs` is null unless the log has its own column of install times.
+  WindowCutter(const Recipe& recipe, const EventLog& log, const TimeReader* installs,
+               Micros data_end)
+      : recipe_(recipe), log_(log), installs_(installs), data_end_(data_end) {}
+
+  /// Moves the observed events to the front of `events`.
+  UserWindows cut(Row user, std::span<Event> events, Ledger& ledger) {
+    const Micros start = start_of(user, events);
+    const Micros end = recipe_.cutoff.value_or(start + recipe_.observe);
+    if (start == kNoTime || start >= end) {
+      for (const Event& event : events) ledger.fates[Ledger::kLateUser].add(event.amount);
+      return {};
+    }
+    const bool is_mature = end + recipe_.horizon <= data_end_;
+    find_duplicates(events);
+    std::size_t observed = 0;
+    Total spend;
+    double purchases = 0;
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      const Event event = events[i];
+      const Ledger::Fate fate = !is_duplicate_.empty() && is_duplicate_[i] ? Ledger::kDuplicate
+                                : event.time < start                       ? Ledger::kBeforeInstall
+                                : event.time >= end + recipe_.horizon      ? Ledger::kAfterHorizon
+                                : event.amount < 0 && recipe_.refunds == Refunds::kGross
+                                    ? Ledger::kIgnoredRefund
+                                : event.time < end ? Ledger::kObserved
+                                : is_mature        ? Ledger::kInHorizon
+                                                   : Ledger::kImmature;
+      ledger.fates[fate].add(event.amount);
+      if (fate == Ledger::kObserved) events[observed++] = event;
+      if (event.amount == 0 || fate > Ledger::kInHorizon) continue;
+      if (event.amount < 0) ledger.refunds.add(event.amount);
+      if (fate == Ledger::kObserved) continue;
+      spend.add(event.amount);
+      purchases += event.amount > 0 ? 1 : 0;
+      const double refunded = event.amount > 0 && recipe_.refunds != Refunds::kGross
+                                  ? log_.money.refunded(event.row)
+                                  : 0;
+      if (refunded > 0) spend.add(-refunded), ledger.refunded_later.add(-refunded);
+    }
+    ledger.immature_users += is_mature ? 0 : 1;
+    return {{events.first(observed), start, end},
+            true,
+            is_mature ? label_of(spend.value(), purchases, ledger) : kMissing};
+  }
+
+ private:
+  Micros start_of(Row user, std::span<const Event> events) const {
+    if (!log_.population.install_times.empty()) return log_.population.install_times[user];
+    if (events.empty()) return kNoTime;
+    // Only the first instant's rows have a say: a later row must not move the window.
+    std::optional<Micros> install;
+    for (std::size_t i = 0;
+         installs_ != nullptr && i < events.size() && events[i].time == events[0].time; ++i) {
+      if (installs_->has(events[i].row))
+        install = std::min(install.value_or(std::numeric_limits<Micros>::max()),
+                           (*installs_)[events[i].row]);
+    }
+    return install.value_or(events[0].time);
+  }
+
+  double label_of(double spend, double purchases, Ledger& ledger) const {
+    if (recipe_.label == Label::kPurchases) return purchases;
+    if (recipe_.label == Label::kPays) return spend > 0 ? 1 : 0;
+    if (spend >= 0 || recipe_.refunds != Refunds::kFloored) return spend;
+    ledger.floored.add(-spend);
+    return 0;
+  }
+
+  /// A refund may carry its purchase's id, and several may be partial, so it repeats only a row of
+  /// its own amount. Rows without money, which some logs tag with an order too, all stay.
+  void find_duplicates(std::span<const Event> events) {
+    if (!log_.orders.exists()) return;
+    is_duplicate_.assign(events.size(), false);
+    orders_.clear();
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      if (events[i].amount != 0 && !log_.orders[events[i].row].empty())
+        orders_.emplace_back(log_.orders->codes()[events[i].row], std::min(events[i].amount, 0.0),
+                             i);
+    }
+    std::ranges::sort(orders_);
+    for (std::size_t k = 1; k < orders_.size(); ++k) {
+      const auto [order, refund, place] = orders_[k];
+      const auto [last_order, last_refund, last_place] = orders_[k - 1];
+      if (order != last_order || refund != last_refund) continue;
+      // A resend may have been converted at another day's rate.
+      const double amount = events[place].amount, first = events[last_place].amount;
+      require(std::abs(amount - first) <= 0.05 * std::abs(first), "the order '",
+              log_.orders[events[place].row], "' has the amounts ", first, " and ", amount,
+              ", so its rows are not copies; if they are lines of one order, leave out --order-id");
+      is_duplicate_[place] = true;
+    }
+  }
+
+  const Recipe& recipe_;
+  const EventLog& log_;
+  const TimeReader* installs_;
+  Micros data_end_;
+  std::vector<std::tuple<std::int32_t, double, std::size_t>> orders_;
+  std::vector<bool> is_duplicate_;
+};
+
+}  // namespace baleen::events

@@ -1,0 +1,136 @@
+#include "log_input.hpp"
+
+#include <iomanip>
+#include <map>
+
+#include "baleen/models/file/recipe_file.hpp"
+#include "read_table.hpp"
+#include "report.hpp"
+#include "tidy_table.hpp"
+#include "time_parser.hpp"
+
+namespace baleen::cli {
+namespace {
+
+Micros time_of(const std::string& text, const Recipe& recipe, const Arguments& arguments) {
+  const std::optional<Micros> time =
+      TimeParser(arguments.format.date_order, recipe.time_zone)(trimmed(text));
+  require(time.has_value(), "'", text,
+          "' is no date; write it as 2026-03-01 or 2026-03-01T14:00:00");
+  return *time;
+}
+
+RowFilter filter_of(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  require(equals != std::string::npos && equals > 0,
+          "--where is written COL=A,B or COL!=A,B, not '", text, "'");
+  const bool excludes = text[equals - 1] == '!';
+  RowFilter filter{std::string(trimmed(text.substr(0, equals - (excludes ? 1 : 0)))), {}, excludes};
+  std::istringstream values(text.substr(equals + 1) + ',');
+  for (std::string value; std::getline(values, value, ',');) filter.values.push_back(value);
+  return filter;
+}
+
+void print_ledger(const UserTable& users, bool is_scoring, Console& console) {
+  const Ledger& ledger = users.ledger;
+  const auto line = [&](std::string_view name, const Ledger::Entry& entry) {
+    console.say(std::left, std::setw(42), name, std::right, std::setw(12), entry.rows,
+                std::setw(18), fixed(entry.money, 2));
+  };
+  console.say(std::setw(54), "rows", std::setw(18), "money");
+  line("read", ledger.read());
+  for (std::size_t fate = 0; fate < ledger.fates.size(); ++fate) {
+    if (ledger.fates[fate].rows > 0) line(Ledger::kNames[fate], ledger.fates[fate]);
+  }
+  if (ledger.refunds.rows > 0) line("refunds among the kept", ledger.refunds);
+  if (ledger.refunded_later.rows > 0) line("taken off labels as refunded", ledger.refunded_later);
+  if (ledger.floored.rows > 0) line("added by raising users' labels to 0", ledger.floored);
+  console.say(users.table.rows(), " users",
+              users.recipe.cutoff ? ", observed until " + time_text(*users.recipe.cutoff) : "",
+              "; the log ends at ", time_text(users.end), '.');
+  if (ledger.immature_users > 0 && !is_scoring)
+    console.say(ledger.immature_users,
+                " users are immature: their horizon has not ended, so they have no label.");
+}
+
+}  // namespace
+
+Recipe updated(Recipe recipe, const Arguments& arguments) {
+  const LogArguments& log = arguments.log;
+  require(log.cutoff.empty() || recipe.observe == 0,
+          "the model observes each user from their own start, so it takes no --cutoff");
+  if (!log.cutoff.empty()) recipe.cutoff = time_of(log.cutoff, recipe, arguments);
+  for (const std::string& text : log.rates) {
+    const std::size_t equals = text.find('=');
+    const std::optional<double> rate = parse_number(trimmed(text.substr(equals + 1)));
+    require(equals != std::string::npos && rate.has_value(),
+            "a rate is written as in eur=1.1, not '", text, "'");
+    recipe.rates[name_key(text.substr(0, equals))] = *rate;
+  }
+  recipe.check();
+  return recipe;
+}
+
+Recipe recipe_of(const Arguments& arguments) {
+  const LogArguments& log = arguments.log;
+  Recipe recipe = log.recipe;
+  if (!log.observe.empty()) recipe.observe = duration(log.observe);
+  recipe.horizon = duration(log.horizon);
+  if (!log.session_gap.empty()) recipe.session_gap = duration(log.session_gap);
+  Json(log.label).get_to(recipe.label);
+  Json(log.refunds).get_to(recipe.refunds);
+  Json(log.time_unit).get_to(recipe.time_unit);
+  for (const std::string& text : log.filters) recipe.filters.push_back(filter_of(text));
+  if (!log.event_types.empty()) recipe.event_types = log.event_types;
+  if (log.days >= 0) recipe.days = log.days;
+  return updated(recipe, arguments);
+}
+
+UserTable read_users(const InputFiles& inputs, const Recipe& recipe, const Arguments& arguments,
+                     const std::vector<std::string>& as_text, LogOptions options,
+                     Console& console) {
+  options.threads = arguments.threads;
+  if (!arguments.log.end.empty()) options.end = time_of(arguments.log.end, recipe, arguments);
+  TimeParser("", recipe.time_zone);  // A wrong name is an error even if no time needs it.
+  const InputFiles install_files = inputs_at(arguments.log.installs, true);
+  ReadOptions events{
+      .format = arguments.format, .time_zone = recipe.time_zone, .threads = arguments.threads};
+  events.need_text({recipe.user});
+  ReadOptions users = events;
+  (install_files.empty() ? events : users).need_numbers({recipe.install});
+  events.need_numbers({recipe.time, recipe.amount, recipe.quantity, recipe.refunded});
+  events.need_numbers(recipe.numbers);
+  events.need_text({recipe.order_id, recipe.currency, recipe.event, recipe.session});
+  for (const std::string& name : recipe.attributes) {
+    ReadOptions& home = !install_files.empty() &&
+                                has_columns(install_files[0], arguments.format, {recipe.user, name})
+                            ? users
+                            : events;
+    is_among(name, as_text) ? home.need_text({name}) : home.need({name});
+  }
+  for (const RowFilter& filter : recipe.filters) {
+    if (!is_among(filter.column, events.needed)) events.need_text({filter.column});
+  }
+  WholeTable installs;
+  if (!install_files.empty())
+    installs = read_table(install_files, users), options.installs = &installs.table;
+  const WholeTable log = read_table(inputs, events);
+  describe_text_columns(installs, console);
+  describe_text_columns(log, console);
+  UserTable result = build_features(log.table, recipe, options);
+  print_ledger(result, options.keep_immature && !arguments.log.keep_immature, console);
+  return result;
+}
+
+Column install_weeks(const UserTable& users) {
+  Column weeks = Column::of_categories(kInstallWeek);
+  std::map<std::int64_t, std::string> names;
+  for (const Micros start : users.starts) {
+    const std::int64_t monday = day_of(start) - (day_of(start) % 7 + 10) % 7;
+    if (!names.contains(monday)) names[monday] = time_text(monday * kDay);
+    weeks.append(names[monday]);
+  }
+  return weeks;
+}
+
+}  // namespace baleen::cli
