@@ -37,7 +37,7 @@ step() {
 }
 
 pyarrow=$(python3 -c 'import pyarrow; print(pyarrow.__path__[0])' || true)
-step configure 20 cmake -S . -B $folder -G Ninja -DCMAKE_INCLUDE_PATH="$headers" \
+step configure 15 cmake -S . -B $folder -G Ninja -DCMAKE_INCLUDE_PATH="$headers" \
   -DBALEEN_PYARROW_DIR="$pyarrow"
 step build "${BUILD_SECONDS:-90}" ninja -C $folder -k 0 baleen-gpu-tests baleen-bench-cuda baleen
 
@@ -45,15 +45,25 @@ tests=("$folder/baleen-gpu-tests" --gtest_brief=1)
 step agreement 35 "${tests[@]}" --gtest_filter='*/cuda_*'
 for tool in memcheck racecheck; do
   step $tool 40 compute-sanitizer --tool $tool --error-exitcode 1 "${tests[@]}" \
-    --gtest_filter='*OneSeed*/cuda_*:*LargeProducts*/cuda_*:*WithStages*/cuda_*:*Sorting*/cuda_*'
+    --gtest_filter='*OneSeed*/cuda_*:*Whatever*/cuda_fused:*LargeProducts*/cuda_*:*WithStages*/cuda_*:*Sorting*/cuda_*'
 done
 
 step make-5m-rows 35 $folder/baleen demo --users 5000000 --out $folder/demo
 step train-5m-rows 45 $folder/baleen train $folder/demo/demo-train.csv --target ltv --id user \
   --device cuda --out $folder/demo/model
-step benchmarks 170 python3 bench/compare.py $folder --device cuda --rounds 1 --timeout 45
+# The demo left the CPU's model. The devices shuffle differently, so the two differ as seeds do.
+step agree-5m-rows 10 python3 -c '
+import json, subprocess, sys
+def gini(model, device):
+    command = ["../baleen", "evaluate", model, "demo-test.csv", "--json", "--device", device]
+    return json.loads(subprocess.check_output(command, cwd=sys.argv[1]))["gini"]
+cpu, gpu, crossed = gini("demo.baleen", "cpu"), gini("model", "cuda"), gini("model", "cpu")
+print(f"Gini: CPU {cpu:.5f}, GPU {gpu:.5f}, trained on the GPU and scored on the CPU {crossed:.5f}")
+sys.exit(abs(gpu - cpu) > 0.005 or abs(gpu - crossed) > 0.0005)' $folder/demo
+step benchmarks 165 python3 bench/compare.py $folder --device cuda --rounds 1 --timeout 45
 
 echo
 printf '%s\n' "${table[@]}"
+grep '^Gini' "$logs/agree-5m-rows.log" || true
 grep -E '^ +(us a step|small|wide|population)' "$logs/benchmarks.log" || true
 exit $((failures > 0))

@@ -38,6 +38,8 @@ class OnGpu : public testing::TestWithParam<Backend> {
     return std::make_shared<GpuDevice>(runtime_, options);
   }
 
+  int multiprocessors() const { return runtime_->limits().multiprocessors; }
+
  private:
   std::shared_ptr<gpu::Runtime> runtime_ = std::make_shared<HostRuntime>();
 };

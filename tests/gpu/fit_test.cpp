@@ -76,6 +76,28 @@ TEST_P(GpuFit, StepsMatchTheCpusForEveryOptimizer) {
   }
 }
 
+TEST_P(GpuFit, StepsMatchTheCpusWhateverFitsInSharedMemory) {
+  const auto deep_fm = [&] {
+    const WeightSeed seed(1);
+    const Tensor fields = FieldEmbeddings({kSampleLevels, 500, 500}, 8)(Batch(data)["ids"]);
+    const Tensor inputs =
+        concat({flatten(fields), factorization_machine(fields), Batch(data)["x"]});
+    return FitJob{ziln_loss(Mlp({38, 96, 64, 3})(inputs), Batch(data)["y"]),
+                  {&data, all_rows(data.rows())},
+                  {},
+                  {.epochs = 2, .batch_size = 50, .optimizer = adamw(0.003, 0.3)}};
+  };
+  const FitJob on_cpu = deep_fm();
+  train_on_cpu(on_cpu);
+  const std::vector<float> with_room = trained(deep_fm(), *device());
+  EXPECT_TRUE(close(with_room, weights_of(on_cpu.loss), 2e-4));
+  // Room for the weights but not the code, for the code instead, and for neither.
+  for (const std::size_t kilobytes : {92, 76, 52}) {
+    const auto gpu = device({.strict_float32 = true, .shared_bytes = kilobytes << 10U});
+    EXPECT_EQ(trained(deep_fm(), *gpu), with_room) << kilobytes;
+  }
+}
+
 TEST_P(GpuFit, ALossWithStagesAndAPenaltyMatchesTheCpu) {
   const auto staged = [&] {
     const WeightSeed seed(1);
@@ -106,6 +128,15 @@ TEST_P(GpuFit, OneSeedGivesTheSameBitsAloneInAPopulationAndStreamed) {  // T19
   EXPECT_EQ(weights_of(jobs[3].loss), alone);
   EXPECT_EQ(reports[0].history.size(), 1);
   EXPECT_EQ(reports[2].history.size(), 3);
+}
+
+TEST_P(GpuFit, OneSeedGivesTheSameBitsWithMoreModelsThanMultiprocessors) {
+  const FitOptions options{.epochs = 1, .batch_size = 100};
+  std::vector<FitJob> jobs(GetParam().fused ? multiprocessors() + 1 : 2);
+  for (FitJob& each : jobs) each = job(options, 8);
+  fit_population(jobs, *device({}));
+  const std::vector<float> alone = trained(job(options, 8), *device({}));
+  for (const FitJob& each : jobs) EXPECT_EQ(weights_of(each.loss), alone);
 }
 
 TEST_P(GpuFit, StopsEarlyAndReturnsTheBestWeights) {
@@ -169,17 +200,17 @@ TEST_F(GpuPlanning, ASmallModelsEpochIsOneLaunchOfTwoPassesAStep) {
   Tensors outputs = gradients(loss, parameters);
   outputs.push_back(loss);
   gpu::Layout layout({loss});
-  const gpu::Code code = gpu::compile({gpu::Goal::Kind::kTrain, outputs, 128, parameters}, layout,
-                                      host->machine.shared_bytes)
-                             .code;
-  EXPECT_EQ(code.schedule.size(), 2);
-  EXPECT_TRUE(code.program.code_is_shared);
+  const gpu::Goal goal{gpu::Goal::Kind::kTrain, outputs, 128, parameters};
+  EXPECT_EQ(gpu::compile(goal, layout, {16, 227 << 10}).code.schedule.size(), 2);
 }
 
-TEST_F(GpuPlanning, AWideModelUsesTheLibraryForItsThreeLargeLayers) {
+TEST_F(GpuPlanning, AWideModelIsFusedIfItsTileFitsAndElseUsesTheLibraryForItsLargeLayers) {
   const Dataset data = bench::synthetic_users(32, bench::field_levels(), 108);
   fit_on_host(bench::wide_loss(Batch(data)), data, 32);
-  EXPECT_EQ(host->fused_launches, 0);
+  EXPECT_EQ(host->fused_launches, 1);
+  EXPECT_EQ(host->library_products, 0);
+  fit_on_host(bench::wide_loss(Batch(data)), data, 32, {.shared_bytes = 100 << 10});
+  EXPECT_EQ(host->fused_launches, 1);
   EXPECT_EQ(host->library_products, 9);
 }
 
@@ -195,7 +226,7 @@ TEST_F(GpuPlanning, TheHostDoesNotWaitForEachStep) {
 
 TEST_F(GpuPlanning, ATableLargerThanDeviceMemoryStreamsAndAModelThatLargeIsRefused) {
   const Dataset data = sample_data(6000);
-  host->machine.free_bytes = 100000;
+  host->memory_bytes = 100000;
   fit_on_host(squared_error(Linear(6, 1)(Batch(data)["x"]), Batch(data)["y"]), data, 500,
               {.stream_bytes = 50000});
   EXPECT_EQ(host->pinned_buffers, 2);

@@ -14,27 +14,32 @@
 #include <thread>
 
 #include "baleen/core/aligned.hpp"
-#include "baleen/cuda/fragments.hpp"
 #include "baleen/cuda/passes.hpp"
 #include "baleen/cuda/runtime.hpp"
 #include "baleen/metrics/ranks.hpp"
 
 namespace baleen::test {
 
-inline float rounded_to_tf32(float value) {
-  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1fffU);
+/// Rounded to TF32, unless `strict`.
+inline float as_factor(float value, bool strict) {
+  if (strict) return value;
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value * gpu::kTf32Rounding) & ~0x1fffU);
 }
 
 struct HostBlock {
   int own_warp;
   int warp_count;
   std::barrier<>* barrier;
+  std::vector<std::function<void()>>* fetches;
 
   int warp() const { return own_warp; }
   int warps() const { return warp_count; }
-  void sync() const {
-    if (warp_count > 1) barrier->arrive_and_wait();
+  void sync(int times = 1) const {
+    for (; times > 0; --times) barrier->arrive_and_wait();
   }
+
+  /// Lanes take turns here, so the first waits for all.
+  void sync_in_lane(int times, int lane) const { sync(lane == 0 ? times : 0); }
 
   template <class Work>
   static void lanes(const Work& work) {
@@ -48,46 +53,70 @@ struct HostBlock {
     return total;
   }
 
-  template <class Left, class Right, class Store>
-  static void product(bool strict, int depth, const Left& left, const Right& right,
-                      const Store& store) {
-    std::vector<gpu::Fragments> all;
+  template <class Own, class Load, class Store>
+  static void product(bool strict, int steps, const Load& load, const Store& store) {
+    std::vector<Own> all;
     lanes([&](int lane) { all.emplace_back(lane); });
-    if (strict) lanes([&](int lane) { all[lane].multiply_strictly(depth, left, right); });
-    for (int k = 0; !strict && k < depth; k += gpu::kProductDepth) {
-      lanes([&](int lane) { all[lane].load(k, depth, left, right); });
-      multiply_as_mma(all);
+    for (int step = 0; step < steps; ++step) {
+      std::vector<std::array<Shape, gpu::kLanes>> shapes;
+      lanes([&](int lane) {
+        load(all[lane], step);
+        std::size_t next = 0;
+        all[lane].for_each_shape([&](const float* left, const float* right, float* sums) {
+          if (lane == 0) shapes.emplace_back();
+          shapes[next++][lane] = {left, right, sums};
+        });
+      });
+      for (const auto& shape : shapes) multiply_as_mma(shape, strict);
     }
-    lanes([&](int lane) { all[lane].store(store); });
+    lanes([&](int lane) { store(all[lane]); });
   }
 
-  void meet(std::uint32_t* arrivals, std::uint32_t expected) const {
-    sync();
-    if (own_warp != 0) return;
-    const std::atomic_ref count(*arrivals);
-    count.fetch_add(1, std::memory_order_release);
-    while (count.load(std::memory_order_acquire) < expected) std::this_thread::yield();
+  /// The copy is made as late as a GPU may make it.
+  template <int Size>
+  void fetch(float* to, const float* from) const {
+    fetches->emplace_back([=] { gpu::pack_at<Size>(to) = gpu::read_pack<Size>(from); });
   }
 
-  static void add_alone(float* sum, float value) { *sum += value; }
+  static void prefetch(const void* /*place*/) {}
+
+  void await_fetches() const {
+    for (const auto& copy : std::exchange(*fetches, {})) copy();
+  }
+
+  void signal(std::uint32_t* arrivals) const {
+    if (own_warp == 0) std::atomic_ref(*arrivals).fetch_add(1, std::memory_order_release);
+  }
+
+  void await_signals(std::uint32_t* arrivals, std::uint32_t expected) const {
+    while (own_warp == 0 && std::atomic_ref(*arrivals).load(std::memory_order_acquire) < expected)
+      std::this_thread::yield();
+  }
+
   static void atomic_add(unsigned long long* sum, unsigned long long value) {
     std::atomic_ref(*sum).fetch_add(value, std::memory_order_relaxed);
   }
 
-  template <class T>
-  static T atomic_exchange(T* place, T value) {
+  static std::uint32_t atomic_exchange(std::uint32_t* place, std::uint32_t value) {
     return std::atomic_ref(*place).exchange(value, std::memory_order_relaxed);
   }
 
  private:
+  /// One lane's registers for one instruction.
+  struct Shape {
+    const float* left;
+    const float* right;
+    float* sums;
+  };
+
   /// For each matrix entry, the lane and the register that hold it in mma.m16n8k8 with TF32.
-  static void multiply_as_mma(std::vector<gpu::Fragments>& all) {
+  static void multiply_as_mma(const std::array<Shape, gpu::kLanes>& all, bool strict) {
     for (int m = 0; m < 16; ++m) {
       for (int n = 0; n < 8; ++n) {
         for (int k = 0; k < 8; ++k) {
           all[m % 8 * 4 + n / 2].sums[m / 8 * 2 + n % 2] +=
-              rounded_to_tf32(all[m % 8 * 4 + k % 4].left[m / 8 + k / 4 * 2]) *
-              rounded_to_tf32(all[n * 4 + k % 4].right[k / 4]);
+              as_factor(all[m % 8 * 4 + k % 4].left[m / 8 + k / 4 * 2], strict) *
+              as_factor(all[n * 4 + k % 4].right[k / 4], strict);
         }
       }
     }
@@ -96,9 +125,8 @@ struct HostBlock {
 
 class HostRuntime final : public gpu::Runtime {
  public:
-  Limits machine{
-      .multiprocessors = 3, .shared_bytes = 227 << 10, .free_bytes = std::size_t{1} << 30U};
-  int warps = 2;
+  Limits machine{.multiprocessors = 3, .warps = 2, .shared_bytes = 227 << 10};
+  std::size_t memory_bytes = std::size_t{1} << 30U;
   /// What has been asked of it.
   int fused_launches = 0;
   int library_products = 0;
@@ -106,9 +134,10 @@ class HostRuntime final : public gpu::Runtime {
   int waits = 0;
 
   Limits limits() override { return machine; }
+  std::size_t free_bytes() override { return memory_bytes; }
 
   std::shared_ptr<void> allocate(std::size_t bytes) override {
-    require(bytes <= machine.free_bytes, "failed to allocate ", bytes, " bytes of device memory");
+    require(bytes <= memory_bytes, "failed to allocate ", bytes, " bytes of device memory");
     const auto memory = std::make_shared<AlignedVector<std::byte>>(bytes);
     return {memory, memory->data()};
   }
@@ -144,12 +173,11 @@ class HostRuntime final : public gpu::Runtime {
                          std::size_t column) -> float& {
         return x.first[x.transposed ? row * x.stride + column : column * x.stride + row];
       };
-      const auto factor = [strict](float value) { return strict ? value : rounded_to_tf32(value); };
       for (int n = 0; n < gemm.n; ++n) {
         for (int m = 0; m < gemm.m; ++m) {
           float total = gemm.accumulates ? at(gemm.c, m, n) : 0;
           for (int k = 0; k < gemm.k; ++k)
-            total += factor(at(gemm.a, m, k)) * factor(at(gemm.b, k, n));
+            total += as_factor(at(gemm.a, m, k), strict) * as_factor(at(gemm.b, k, n), strict);
           at(gemm.c, m, n) = total;
         }
       }
@@ -163,6 +191,11 @@ class HostRuntime final : public gpu::Runtime {
     return [graph = std::exchange(recorded_, {})] {
       for (const auto& node : graph) node();
     };
+  }
+
+  void shuffle(std::uint32_t* to, const std::uint32_t* from, int count,
+               std::uint32_t key) override {
+    for (int i = 0; i < count; ++i) to[i] = from[math::shuffled(i, count, key)];
   }
 
   std::vector<std::uint32_t> sort_descending(std::span<const double> values) override {
@@ -181,13 +214,13 @@ class HostRuntime final : public gpu::Runtime {
     std::vector<std::jthread> threads;
     for (int index = first; index < end; ++index) {
       float* memory = shared.emplace_back(launch.shared_bytes / sizeof(float), NAN).data();
-      std::barrier<>* barrier = &barriers.emplace_back(warps);
-      for (int warp = 0; warp < warps; ++warp) {
+      std::barrier<>* barrier = &barriers.emplace_back(machine.warps);
+      for (int warp = 0; warp < machine.warps; ++warp) {
         threads.emplace_back([=, this] {
-          const auto run = launch.mode == gpu::Launch::Mode::kFused
-                               ? gpu::run_block<true, HostBlock>
-                               : gpu::run_block<false, HostBlock>;
-          run({warp, warps, barrier}, launch, index, memory);
+          const auto run = gpu::visit_mode(
+              launch.mode, [](auto known) { return gpu::run_block<known.value, HostBlock>; });
+          std::vector<std::function<void()>> fetches;
+          run({warp, machine.warps, barrier, &fetches}, launch, index, memory);
         });
       }
     }

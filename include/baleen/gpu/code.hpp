@@ -2,6 +2,7 @@
 
 // A compiled program on the host, before it is given memory.
 
+#include <algorithm>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -26,22 +27,30 @@ struct Code {
   std::vector<std::variant<Pass, PlannedGemm>> schedule;
   std::vector<Item> items;
   std::vector<int> lists;
-  std::vector<int> levels;
   std::vector<Task> tasks;
   std::vector<int> task_lists;
-  std::vector<StagedRange> staged;
-  std::vector<IdColumn> id_columns;
+  std::vector<int> staged;
+  std::vector<int> uniforms;
   /// The sizes; its arrays are filled in on the device.
   Program program;
+  /// How many weights have cells, and how many others are updated.
   int cells = 0;
+  int dense_weights = 0;
+  int batch_ids = 0;
   /// Scalars that the arena must start with.
   std::vector<std::pair<int, float>> constants;
 
-  std::size_t shared_bytes(bool with_code) const {
-    const std::size_t floats = std::size_t{kSharedStride} * program.columns + program.staged_size;
-    const std::size_t code = items.size() * sizeof(Item) + tasks.size() * sizeof(Task) +
-                             (lists.size() + levels.size()) * sizeof(int);
-    return kSharedMemberBytes + floats * sizeof(float) + (with_code ? code : 0);
+  /// The operand for the column at `place`.
+  int column(int place) const {
+    // A tile of more columns than this is far from fitting.
+    constexpr int kTooMany = 1 << 16;
+    return fused ? std::min(place, kTooMany) * kSharedStride * int{sizeof(float)} : place;
+  }
+
+  /// The shared memory that a fused block needs.
+  std::size_t least_shared_bytes() const {
+    return kSharedMemberBytes + sizeof(float) * (std::size_t{kSharedStride} * program.columns +
+                                                 kQuad * (staged.size() + uniforms.size()));
   }
 };
 
@@ -58,10 +67,9 @@ class Places {
                                  : first_ + static_cast<int>(buffer.arena_offset));
   }
 
-  /// The field that holds the buffer, or kArena.
+  /// The field that holds an input.
   int field_of(plan::Address address) const {
-    const plan::Buffer& buffer = plan_.buffers[address.buffer];
-    return buffer.is_input() ? layout_.field_of(buffer.owner.node()->name) : kArena;
+    return layout_.field_of(plan_.buffers[address.buffer].owner.node()->name);
   }
 
  private:

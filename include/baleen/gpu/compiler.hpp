@@ -1,14 +1,17 @@
 #pragma once
 
 // From a graph to GPU code. The CPU's planner does the fusing; this chooses the path. A model is
-// fused if its tile and the weights that the tile reads fit in one block's shared memory.
+// fused if its tile fits in one block's shared memory and its products are not too large. Their
+// weights are staged there too if they fit, and else read from L2.
 
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
+#include "baleen/gpu/cutter.hpp"
 #include "baleen/gpu/task_code.hpp"
 #include "baleen/gpu/tile_code.hpp"
 #include "baleen/tensor/plan/planner.hpp"
@@ -29,6 +32,12 @@ struct Goal {
   bool clips = false;
 };
 
+/// What one block has.
+struct BlockLimits {
+  int warps = 0;
+  std::size_t shared_bytes = 0;
+};
+
 struct Compiled {
   plan::Plan plan;
   Code code;
@@ -38,37 +47,52 @@ struct Compiled {
 
 namespace detail {
 
+enum class Path { kStaged, kFused, kGraph };
+
+/// Every tile of a fused model reads all its weights, and every shard holds their gradients.
+inline constexpr int kMostFusedWeights = 1 << 18;
+
 class Compiler {
  public:
-  Compiler(const Goal& goal, Layout& layout, bool fused)
+  Compiler(const Goal& goal, Layout& layout, const BlockLimits& block, Path path)
       : goal_(goal),
         layout_(layout),
-        result_{make_plan(goal, fused), {}, {}},
+        block_(block),
+        path_(path),
+        result_{make_plan(goal, path != Path::kGraph), {}, {}},
         places_(result_.plan, layout),
-        setting_{places_, fused, plan::round_up(goal.batch_size, kTileRows),
-                 {},      {},    plan::kMaxColumns * 4} {
-    code_.fused = fused;
+        staging_(plan_, places_, code_),
+        setting_{places_, staging_, path != Path::kGraph, block.warps,
+                 plan::round_up(goal.batch_size, kTileRows)} {
+    code_.fused = setting_.fused;
     code_.program = {.stash_size = plan_.stash_size,
                      .padded_rows = setting_.padded_rows,
                      .row_share = places_.of(plan_.row_share)};
-    place_constants();
-    place_ids_and_cells();
   }
 
   /// Nothing if the program is to be fused and does not fit.
-  std::optional<Compiled> compile(std::size_t shared_bytes) {
-    if (code_.fused) stage_shared_values();
-    if (code_.fused && code_.shared_bytes(false) > shared_bytes) return {};
-    TileCode tiles(code_);
+  std::optional<Compiled> compile() {
+    if (code_.fused && staging_.weights() > kMostFusedWeights) return {};
+    if (path_ == Path::kStaged) staging_.stage_weights();
+    if (!fits()) return {};
+    place_constants();
+    place_cells();
+    TileCode tiles(code_, block_.warps);
+    for (const plan::IdField& field : plan_.id_fields) {
+      tiles.add_id_field(layout_.field_of(field.input.node()->name),
+                         plan::count_of(field.table_heights));
+    }
     TaskCode tasks(code_, places_, setting_.cells);
     for (const plan::Phase& phase : plan_.phases) {
       if (!phase.tile_program.empty())
         tiles.add_stage(Cutter::cut(phase.tile_program, setting_), phase.shard_size);
       if (&phase != merged_phase()) tasks.add_phase(phase);
     }
-    if (code_.fused && code_.shared_bytes(false) > shared_bytes) return {};
+    // The zeros are there even without a tile.
+    code_.program.columns = std::max(code_.program.columns, 1);
+    if (!fits()) return {};
     end_step(tasks);
-    code_.program.code_is_shared = code_.fused && code_.shared_bytes(true) <= shared_bytes;
+    code_.lists.resize(code_.lists.size() + kListSlack);
     return std::move(result_);
   }
 
@@ -86,61 +110,46 @@ class Compiler {
                             .largest_shard = kMaxSize});
   }
 
+  bool fits() const { return !code_.fused || code_.least_shared_bytes() <= block_.shared_bytes; }
+
   void place_constants() {
     const int first = layout_.reserve(plan_.constants.size());
     for (const auto [column, value] : plan_.constants) {
+      if (column == plan::kZeroColumn) continue;
       const int place = first + plan::count_of(code_.constants);
-      setting_.constants[column] = ~place;
+      setting_.constants[column] = staging_.operand(place);
       code_.constants.emplace_back(place, value);
     }
   }
 
-  void place_ids_and_cells() {
-    for (const plan::IdField& field : plan_.id_fields) {
-      const int width = plan::count_of(field.table_heights);
-      for (int i = 0; i < width; ++i)
-        code_.id_columns.push_back({layout_.field_of(field.input.node()->name), width, i});
-    }
+  void place_cells() {
     for (const plan::Phase& phase : plan_.phases) {
       for (const plan::Task& task : phase.tasks) {
         const auto* scatter = std::get_if<plan::ScatterTask>(&task);
         if (scatter == nullptr) continue;
         const int size = scatter->height * scatter->width;
-        require(size <= kMaxSize - code_.cells, "on a GPU, embedding tables hold at most ",
+        require(size <= kMaxSize - kQuad - code_.cells, "on a GPU, embedding tables hold at most ",
                 kMaxSize, " values");
-        Result& cells = sparse_[scatter->sparse_output] = {Source::kCells, code_.cells};
-        for (const auto& part : scatter->parts) cells.id_columns.push_back(part.id_column);
-        setting_.cells[scatter->number] = std::exchange(code_.cells, code_.cells + size);
+        if (scatter->sparse_output >= 0) sparse_[scatter->sparse_output] = sparse_result(*scatter);
+        setting_.cells[scatter->number] = code_.cells;
+        code_.cells += plan::round_up(size, kQuad);
       }
     }
   }
 
-  /// Ranges that nearly touch are joined, since each costs a trip to memory.
-  void stage_shared_values() {
-    constexpr int kSmallGap = 64;
-    std::map<int, int> ends;
-    const auto note = [&](int first, int count) {
-      ends[first] = std::max(ends[first], first + count);
-    };
-    for (const auto& constant : code_.constants) note(constant.first, 1);
-    for (const plan::Phase& phase : plan_.phases) {
-      for (const plan::Step& step : phase.tile_program) {
-        if (step.kind != plan::StepKind::kMatmul && step.kind != plan::StepKind::kSplat) continue;
-        note(places_.of(step.address),
-             1 + step.write_places.back() + (step.reads.empty() ? 0 : step.read_places.back()));
-      }
+  /// A table is visited by the batch's ids where those are fewer than its rows.
+  Result sparse_result(const plan::ScatterTask& scatter) {
+    Result result{Source::kCells, code_.cells, code_.batch_ids};
+    std::set<int> id_columns;
+    for (const auto& part : scatter.parts) id_columns.insert(part.id_column);
+    if (std::int64_t{setting_.padded_rows} * plan::count_of(id_columns) >= scatter.height)
+      return result;
+    for (const int column : id_columns) {
+      setting_.batch_ids[{scatter.number, column}] = code_.batch_ids;
+      code_.batch_ids += setting_.padded_rows;
     }
-    int& size = code_.program.staged_size;
-    for (const auto& [first, end] : ends) {
-      if (code_.staged.empty() ||
-          first > code_.staged.back().from + code_.staged.back().count + kSmallGap) {
-        code_.staged.push_back({first, size, 0});
-      }
-      StagedRange& range = code_.staged.back();
-      range.count = std::max(range.count, end - range.from);
-      size = range.to + range.count;
-    }
-    size = plan::round_up(size, 4);
+    result.ids = code_.batch_ids - result.first_id;
+    return result;
   }
 
   /// The last phase, if it only collects sums. The end of the step then reads the shards itself,
@@ -189,23 +198,28 @@ class Compiler {
 
   const Goal& goal_;
   Layout& layout_;
+  BlockLimits block_;
+  Path path_;
   Compiled result_;
   const plan::Plan& plan_ = result_.plan;
   Code& code_ = result_.code;
   Places places_;
+  Staging staging_;
   Setting setting_;
   std::map<int, Result> sparse_;
 };
 
 }  // namespace detail
 
-inline Compiled compile(const Goal& goal, Layout& layout, std::size_t shared_bytes) {
-  Layout trial = layout;
-  if (std::optional<Compiled> fused = detail::Compiler(goal, trial, true).compile(shared_bytes)) {
-    layout = std::move(trial);
-    return std::move(*fused);
+inline Compiled compile(const Goal& goal, Layout& layout, const BlockLimits& block) {
+  for (const detail::Path path : {detail::Path::kStaged, detail::Path::kFused}) {
+    Layout trial = layout;
+    if (std::optional<Compiled> fused = detail::Compiler(goal, trial, block, path).compile()) {
+      layout = std::move(trial);
+      return std::move(*fused);
+    }
   }
-  return detail::Compiler(goal, layout, false).compile(shared_bytes).value();
+  return detail::Compiler(goal, layout, block, detail::Path::kGraph).compile().value();
 }
 
 }  // namespace baleen::gpu

@@ -20,11 +20,12 @@ class Executor {
         layout_(outputs),
         compiled_(compile(
             {.outputs = outputs, .batch_size = plan::blocks_of(plan::count_of(rows), batches)},
-            layout_, options.shared_bytes)),
+            layout_, {runtime.limits().warps, options.shared_bytes})),
         runner_(runtime, compiled_.code, make_arena(memory_, layout_), options.strict_float32),
         feeder_(runtime, data, layout_.fields(), rows, batches, nullptr, 0),
-        launcher_(runtime, 1) {
+        launcher_(runtime, 1, options.shared_bytes) {
     plan::check_data(compiled_.plan, data, rows);
+    runner_.member.overflowed = memory_.zeros<std::uint32_t>(1);
   }
 
   void run(int batch) {
@@ -34,7 +35,9 @@ class Executor {
     launcher_.run(std::array{&runner_});
     stash_.resize(std::size_t{1} * plan::blocks_of(rows_, kTileRows) * compiled_.plan.stash_size);
     memory_.transfer(stash_.data(), runner_.member.stash, stash_.size());
-    runner_.check_cells();
+    std::uint32_t overflowed = 0;
+    memory_.transfer(&overflowed, runner_.member.overflowed, 1);
+    check_cells(overflowed);
   }
 
   void copy_output(int index, float* to) const {

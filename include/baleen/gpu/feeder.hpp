@@ -1,8 +1,8 @@
 #pragma once
 
-// Gets rows to the device. A data set that fits stays there, and the kernel shuffles and batches
-// it. A larger one streams: the host gathers the next steps' rows into one pinned buffer while the
-// device works on what came from the other.
+// Gets rows to the device. A data set that fits stays there, and is shuffled and batched
+// there. A larger one streams: the host gathers the next steps' rows into one pinned buffer while
+// the device works on what came from the other.
 
 #include <algorithm>
 #include <array>
@@ -71,19 +71,24 @@ class Feeder {
     } else {
       on_device = reserve_stream(stream_bytes);
     }
-    feed_.fields = memory_.copy_of(on_device);
+    feed_.fields = memory_.array_of(on_device);
   }
 
   int steps() const { return feed_.steps; }
 
-  /// Prepares as many steps from `first` as one launch should take.
+  /// Prepares as many steps from `first` as one launch should take. Key 0 keeps the rows' order.
   Feed prepare(int first, std::uint32_t shuffle_key) {
     Feed feed = feed_;
-    feed.shuffle_key = shuffle_key;
     feed.first_step = first;
     feed.end_step = first + std::min(steps_at_once_, feed.steps - first);
     feed.origin = math::batch_start(feed.row_count, feed.steps, first);
-    if (staged_ != nullptr) stream(feed);
+    if (staged_ != nullptr) {
+      stream(feed, shuffle_key);
+    } else if (shuffle_key != 0) {
+      if (order_ == nullptr) order_ = memory_.zeros<Row>(rows_.size());
+      if (first == 0) runtime_.shuffle(order_, feed.rows, feed.row_count, shuffle_key);
+      feed.rows = order_;
+    }
     return feed;
   }
 
@@ -106,12 +111,12 @@ class Feeder {
     return starts;
   }
 
-  void stream(const Feed& feed) {
+  void stream(const Feed& feed, std::uint32_t shuffle_key) {
     std::swap(pinned_[0], pinned_[1]);
     auto* const buffer = static_cast<std::byte*>(pinned_[0].get());
     const int end = math::batch_start(feed.row_count, feed.steps, feed.end_step);
     for (int position = feed.origin; position < end; ++position) {
-      const std::size_t row = rows_[math::shuffled(position, feed.row_count, feed.shuffle_key)];
+      const std::size_t row = rows_[math::shuffled(position, feed.row_count, shuffle_key)];
       std::byte* start = buffer;
       for (const Dataset::Field* field : fields_) {
         const std::size_t width = width_in_bytes(*field);
@@ -131,6 +136,7 @@ class Feeder {
   std::vector<const Dataset::Field*> fields_;
   std::size_t row_bytes_ = 0;
   Feed feed_;
+  Row* order_ = nullptr;
   /// A launch ends now and then, so that progress is shown and a cancellation is seen.
   int steps_at_once_ = 2048;
   std::size_t capacity_ = 0;

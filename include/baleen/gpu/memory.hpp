@@ -43,4 +43,32 @@ class Memory {
   std::vector<std::shared_ptr<void>> blocks_;
 };
 
+/// One array with a part for each model of a population, on the host and on the device. A transfer
+/// costs far more than its bytes do, so all parts move in one.
+template <class T>
+class Mirror {
+ public:
+  Mirror(Runtime& runtime, std::size_t size)
+      : memory_(runtime), on_host_(size), on_device_(memory_.zeros<T>(size)) {}
+
+  struct Part {
+    std::span<T> on_host;
+    T* on_device;
+  };
+
+  Part take(std::size_t size) {
+    taken_ += size;
+    return {std::span(on_host_).subspan(taken_ - size, size), on_device_ + taken_ - size};
+  }
+
+  void send() { memory_.transfer(on_device_, on_host_.data(), on_host_.size()); }
+  void fetch() { memory_.transfer(on_host_.data(), on_device_, on_host_.size()); }
+
+ private:
+  Memory memory_;
+  std::vector<T> on_host_;
+  T* on_device_;
+  std::size_t taken_ = 0;
+};
+
 }  // namespace baleen::gpu

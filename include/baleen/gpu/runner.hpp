@@ -25,10 +25,18 @@ inline float* make_arena(Memory& memory, Layout& layout) {
   return arena;
 }
 
+inline void check_cells(std::uint32_t overflowed) {
+  require(overflowed == 0, "an embedding's gradient is not finite, or is above ", kLargestCell,
+          " for one row: lower the learning rate, or scale the loss down");
+}
+
 class Runner {
  public:
   Runner(Runtime& runtime, const Code& code, float* arena, bool strict)
-      : runtime_(runtime), memory_(runtime), code_(code) {
+      : runtime_(runtime),
+        memory_(runtime),
+        code_(code),
+        multiprocessors_(runtime.limits().multiprocessors) {
     Program& program = member.program = code.program;
     std::vector<Pass> passes;
     for (const auto& entry : code.schedule) {
@@ -36,12 +44,11 @@ class Runner {
     }
     program.items = memory_.array_of(code.items);
     program.lists = memory_.array_of(code.lists);
-    program.levels = memory_.array_of(code.levels);
     program.tasks = memory_.array_of(code.tasks);
     program.task_lists = memory_.array_of(code.task_lists);
     program.passes = memory_.array_of(passes);
     program.staged = memory_.array_of(code.staged);
-    program.id_columns = memory_.array_of(code.id_columns);
+    program.uniforms = memory_.array_of(code.uniforms);
     for (const auto& [place, value] : code.constants) memory_.transfer(arena + place, &value, 1);
 
     const std::size_t rows = program.padded_rows;
@@ -50,32 +57,33 @@ class Runner {
     member.scratch = memory_.zeros<float>(code.fused ? 0 : rows * program.columns);
     member.stash = memory_.zeros<float>(rows / kTileRows * program.stash_size);
     member.shards = memory_.zeros<float>(std::size_t{1} * shards() * program.shard_size);
-    member.batch_ids = memory_.zeros<int>(rows * (code.id_columns.size() + 1));
-    member.cells = memory_.zeros<unsigned long long>(code.cells);
-    member.overflowed = memory_.zeros<std::uint32_t>(1);
+    member.batch_ids = memory_.zeros<int>(code.batch_ids);
+    member.cells = memory_.zeros<Cells>(code.cells / kQuad);
     on_device_ = memory_.zeros<Member>(1);
     for (const Pass& pass : passes) useful_blocks_ = std::max(useful_blocks_, blocks_for(pass));
-    most_blocks_ = 8 * runtime.limits().multiprocessors;
   }
 
-  /// Throws if an embedding's gradient did not fit. Waits for all earlier work.
-  void check_cells() const {
-    std::uint32_t overflowed = 0;
-    memory_.transfer(&overflowed, member.overflowed, 1);
-    require(overflowed == 0, "an embedding's gradient is not finite, or is above ", kLargestCell,
-            " for one row: lower the learning rate, or scale the loss down");
-  }
-
-  /// The owner fills in the feed, and what training needs.
+  /// The owner fills in the feed, `overflowed`, and what training needs.
   Member member;
 
  private:
   friend class Launcher;
 
-  int shards() const { return std::min(code_.program.padded_rows / kTileRows, kMostShards); }
+  int shards() const { return shards_for(code_.program.padded_rows / kTileRows, false); }
 
   int blocks_for(const Pass& pass) const {
-    return pass.over_tiles ? shards() * pass.parts : plan::blocks_of(pass.parts, kBlockWarps);
+    // A multiprocessor issues from four warps at a time.
+    return pass.over_tiles ? shards() * pass.parts : shards() + plan::blocks_of(pass.parts, 4);
+  }
+
+  std::size_t shared_bytes_with_code() const {
+    const auto room = []<class... T>(const Array<T>&... arrays) {
+      return (shared_room(arrays.size * sizeof(T)) + ...);
+    };
+    const Program& program = member.program;
+    return code_.least_shared_bytes() + room(member.feed.fields, program.passes, program.tasks,
+                                             program.items, program.lists, program.staged,
+                                             program.uniforms);
   }
 
   /// A step that records a loss sets the next step's share on the device.
@@ -104,7 +112,7 @@ class Runner {
       if (const auto* pass = std::get_if<Pass>(&entry)) {
         runtime_.launch({.mode = Launch::Mode::kOnePass,
                          .members = on_device_,
-                         .blocks = std::clamp(blocks_for(*pass), 1, most_blocks_),
+                         .blocks = std::clamp(blocks_for(*pass), 1, multiprocessors_),
                          .pass = *pass});
       } else {
         const auto& gemm = std::get<PlannedGemm>(entry);
@@ -119,21 +127,22 @@ class Runner {
   Runtime& runtime_;
   Memory memory_;
   const Code& code_;
+  int multiprocessors_;
   Member* on_device_ = nullptr;
   bool has_started_ = false;
   int useful_blocks_ = 1;
-  int most_blocks_ = 1;
   std::function<void()> step_;
 };
 
 /// Runs the steps of several runners' feeds: the fused ones side by side in one launch.
 class Launcher {
  public:
-  Launcher(Runtime& runtime, std::size_t most_runners)
+  Launcher(Runtime& runtime, std::size_t most_runners, std::size_t shared_bytes)
       : runtime_(runtime),
         memory_(runtime),
         members_(memory_.zeros<Member>(most_runners)),
-        multiprocessors_(runtime.limits().multiprocessors) {}
+        multiprocessors_(runtime.limits().multiprocessors),
+        shared_bytes_(shared_bytes) {}
 
   void run(std::span<Runner* const> runners) const {
     std::vector<Member> fused;
@@ -145,13 +154,19 @@ class Launcher {
         continue;
       }
       fused.push_back(runner->member);
-      const std::size_t bytes = runner->code_.shared_bytes(runner->member.program.code_is_shared);
-      launch.shared_bytes = std::max(launch.shared_bytes, static_cast<int>(bytes));
       launch.team = std::max(launch.team, runner->useful_blocks_);
     }
     if (fused.empty()) return;
     launch.team = std::clamp(multiprocessors_ / plan::count_of(fused), 1, launch.team);
     launch.blocks = launch.team * plan::count_of(fused);
+    for (const Runner* runner : runners) {
+      if (!runner->code_.fused) continue;
+      std::size_t bytes = runner->shared_bytes_with_code();
+      if (bytes > shared_bytes_) launch.mode = Launch::Mode::kFusedLongCode;
+      if (launch.team == 1) bytes += runner->member.program.shard_size * sizeof(float);
+      bytes = std::min(bytes, shared_bytes_);
+      launch.shared_bytes = std::max(launch.shared_bytes, static_cast<int>(bytes));
+    }
     memory_.transfer(members_, fused.data(), fused.size());
     runtime_.launch(launch);
   }
@@ -161,6 +176,7 @@ class Launcher {
   Memory memory_;
   Member* members_;
   int multiprocessors_;
+  std::size_t shared_bytes_;
 };
 
 }  // namespace baleen::gpu

@@ -3,7 +3,6 @@
 // Writes the passes of tasks: a plan's own, and the end of a training or validation step.
 
 #include <algorithm>
-#include <cstdint>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -18,8 +17,9 @@ namespace baleen::gpu {
 struct Result {
   Source source = Source::kBuffer;
   int place = 0;
-  /// For cells: the id columns that name their rows.
-  std::vector<int> id_columns{};
+  /// For cells: the batch's ids that name their rows, if those are kept.
+  int first_id = 0;
+  int ids = 0;
 };
 
 class TaskCode {
@@ -37,18 +37,21 @@ class TaskCode {
     push({TaskKind::kNorm, size, gradient.source, 0, 0, gradient.place});
   }
 
-  /// A table is visited by the batch's ids where those are fewer than its rows.
   void add_update(const Result& gradient, const Shape& shape, int weights) {
     Task task{TaskKind::kUpdate,        shape.size(), gradient.source,
               shape.rank() > 1 ? 1 : 0, weights,      gradient.place};
-    const std::int64_t ids =
-        std::int64_t{code_.program.padded_rows} * plan::count_of(gradient.id_columns);
-    if (gradient.source == Source::kCells && ids < shape[0]) {
+    const int run = gradient.source == Source::kCells ? shape[1] : shape.size();
+    if (run % kQuad == 0 && gradient.place % kQuad == 0) task.pack = kQuad;
+    if (gradient.ids > 0) {
       task.kind = TaskKind::kUpdateRows;
-      task.count = static_cast<int>(ids) * shape[1];
-      task.b = shape[1];
-      task.c = list(gradient.id_columns);
+      task.count = gradient.ids * run;
+      task.b = run / task.pack;
+      task.c = gradient.first_id;
+    } else if (gradient.source != Source::kCells) {
+      task.c = code_.dense_weights;
+      code_.dense_weights += plan::round_up(shape.size(), kQuad);
     }
+    task.count /= task.pack;
     push(task);
   }
 

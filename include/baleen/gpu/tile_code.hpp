@@ -1,179 +1,154 @@
 #pragma once
 
-// Gives the columns of a stage their places, and writes its items and passes.
+// Writes the passes of a stage: one if it is fused, and else one before each library product.
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <set>
 #include <utility>
 #include <vector>
 
-#include "baleen/gpu/pieces.hpp"
+#include "baleen/gpu/item_code.hpp"
+#include "baleen/gpu/streams.hpp"
 
 namespace baleen::gpu {
 
 class TileCode {
  public:
-  explicit TileCode(Code& code) : code_(code) {}
+  TileCode(Code& code, int warps) : code_(code), warps_(warps), items_(code, warps) {}
+
+  /// Id fields fill the columns after the zeros, in every stage.
+  void add_id_field(int field, int width) {
+    for (int first = 0; first < width; first += kItemColumns) {
+      const int count = std::min(kItemColumns, width - first);
+      List columns = numbers(first_free_ + first, count);
+      for (int& each : columns) each = code_.column(each);
+      id_loads_.push_back({.kind = ItemKind::kLoad,
+                           .option = field,
+                           .out = first,
+                           .a = items_.list(columns),
+                           .b = width,
+                           .n = count});
+    }
+    first_free_ += width;
+  }
 
   void add_stage(std::vector<Piece> pieces, int shard_size) {
-    // Fused, products go first, being the longest. Otherwise chains must keep their order.
-    std::ranges::stable_sort(pieces, {}, [this](const Piece& piece) {
-      return std::pair(piece.level, code_.fused ? -static_cast<int>(piece.item.kind) : 0);
+    if (code_.fused) put_off_batch_sums(pieces);
+    std::ranges::stable_sort(pieces, {}, [](const Piece& piece) {
+      return std::pair(piece.level, piece.gemm.has_value());
     });
-    code_.fused ? reuse_places(pieces) : keep_in_order(pieces);
-    code_.program.shard_size = std::max(code_.program.shard_size, shard_size);
-    code_.schedule.emplace_back(Pass{true, level_count(), level_count(), true, shard_size});
-    for (auto first = pieces.begin(), end = first; first != pieces.end(); first = end) {
-      end = std::find_if(first, pieces.end(),
-                         [&](const Piece& piece) { return piece.level > first->level; });
-      add_level({first, end});
+    items_.places = (code_.fused ? reused_places : places_in_order)(pieces, first_free_);
+    Program& program = code_.program;
+    program.columns = std::max(program.columns, first_free_);
+    for (const auto& [column, place] : items_.places)
+      program.columns = std::max(program.columns, place + 1);
+    program.shard_size = std::max(program.shard_size, shard_size);
+
+    std::vector<const Piece*> loads;
+    std::vector<const Piece*> rest;
+    for (const Piece& piece : pieces) {
+      if (!piece.gemm) (piece.level == kLoadLevel ? loads : rest).push_back(&piece);
     }
+    Pass pass = add_loads(loads);
+    auto first = rest.begin();
+    const auto add_pass_through = [&](int level) {
+      const auto end = std::ranges::upper_bound(rest, level, {}, &Piece::level);
+      add_pass(std::exchange(pass, {.over_tiles = true}), {std::exchange(first, end), end});
+    };
+    for (const Piece& piece : pieces) {
+      if (!piece.gemm) continue;
+      add_pass_through(piece.level);
+      add_gemm(*piece.gemm);
+    }
+    add_pass_through(kMaxSize);
   }
 
  private:
-  int level_count() const { return plan::count_of(code_.levels) / 2; }
-  int first_value_column() const { return plan::count_of(code_.id_columns) + 1; }
-
-  void keep_in_order(const std::vector<Piece>& pieces) {
-    place_.clear();
+  /// Nothing waits for a sum over the batch, so it joins the next level that is long anyway.
+  static void put_off_batch_sums(std::vector<Piece>& pieces) {
+    std::set<int> long_levels;
+    int last = kLoadLevel;
     for (const Piece& piece : pieces) {
-      for (const int column : piece.writes) place_[column] = 0;
+      if (piece.item.kind == ItemKind::kMatmul) long_levels.insert(piece.level);
+      last = std::max(last, piece.level);
     }
-    int next = first_value_column();
-    for (auto& [column, place] : place_) place = next++;
-    code_.program.columns = std::max(code_.program.columns, next);
-  }
-
-  /// A place is free from the level after its last reader's.
-  void reuse_places(const std::vector<Piece>& pieces) {
-    std::map<int, int> last_level;
-    for (const Piece& piece : pieces) {
-      for (const int column : piece.reads) last_level[column] = piece.level;
-    }
-    place_.clear();
-    std::multimap<int, int> busy_until;
-    int next = first_value_column();
-    for (const Piece& piece : pieces) {
-      for (const int column : piece.writes) {
-        if (place_.contains(column)) continue;
-        const bool reuses = !busy_until.empty() && busy_until.begin()->first < piece.level;
-        place_[column] = reuses ? busy_until.extract(busy_until.begin()).mapped() : next++;
-        busy_until.emplace(std::max(piece.level, last_level[column]), place_[column]);
-      }
-    }
-    code_.program.columns = std::max(code_.program.columns, next);
-  }
-
-  /// Outside shared memory a wide level is a pass of its own, on more blocks than there are tiles.
-  void add_level(std::span<const Piece> pieces) {
-    constexpr int kItemsForABlock = 4 * kBlockWarps;
-    if (const int chains = add_items(pieces); chains > 0) {
-      const int blocks_for_a_tile =
-          std::max(1, kMostShards * kTileRows / std::max(1, code_.program.padded_rows));
-      const int parts = code_.fused || chains <= kItemsForABlock
-                            ? 1
-                            : std::min(blocks_for_a_tile, chains / kBlockWarps);
-      auto* open = std::get_if<Pass>(&code_.schedule.back());
-      if (open != nullptr && open->parts == 1 && parts == 1) {
-        open->end = level_count();
-      } else {
-        code_.schedule.emplace_back(Pass{
-            .over_tiles = true, .first = level_count() - 1, .end = level_count(), .parts = parts});
-      }
-    }
-    for (const Piece& piece : pieces) {
-      if (!piece.gemm) continue;
-      PlannedGemm gemm = *piece.gemm;
-      for (MatrixPlace* matrix : {&gemm.a.first, &gemm.b.first, &gemm.c.first}) {
-        if (matrix->in_scratch) matrix->index = place_.at(matrix->index);
-      }
-      code_.schedule.emplace_back(gemm);
+    long_levels.insert(last);
+    for (Piece& piece : pieces) {
+      if (piece.item.kind == ItemKind::kTotal || piece.item.kind == ItemKind::kOuter)
+        piece.level = *long_levels.lower_bound(piece.level);
     }
   }
 
-  /// Adds a level's items, those that start chains first, and returns how many do.
-  int add_items(std::span<const Piece> pieces) {
+  Pass add_loads(Pieces pieces) {
+    std::vector<Item> loads = items_.items_of(pieces);
+    loads.insert(loads.begin(), id_loads_.begin(), id_loads_.end());
+    const auto look_ups = std::stable_partition(
+        loads.begin(), loads.end(), [](const Item& item) { return item.kind == ItemKind::kLoad; });
     const int first = plan::count_of(code_.items);
-    std::map<int, int> last_of_chain;
-    std::vector<const Piece*> followers;
-    for (const Piece& piece : pieces) {
-      if (piece.gemm) continue;
-      const bool starts =
-          last_of_chain.try_emplace(piece.chain, plan::count_of(code_.items)).second;
-      starts ? code_.items.push_back(item_of(piece)) : followers.push_back(&piece);
-    }
-    if (!last_of_chain.empty())
-      code_.levels.insert(code_.levels.end(), {first, plan::count_of(code_.items)});
-    for (const Piece* piece : followers) {
-      const int index = plan::count_of(code_.items);
-      code_.items[std::exchange(last_of_chain[piece->chain], index)].then = index;
-      code_.items.push_back(item_of(*piece));
-    }
-    return plan::count_of(last_of_chain);
+    const int end = first + plan::count_of(loads);
+    code_.items.insert(code_.items.end(), loads.begin(), loads.end());
+    return {true, first, end, first + static_cast<int>(look_ups - loads.begin())};
   }
 
-  Item item_of(const Piece& piece) {
-    const List reads = placed(piece.reads);
-    const List writes = placed(piece.writes);
-    Item item = piece.item;
-    switch (item.kind) {
-      case ItemKind::kMap:
-        return {item.kind, item.option, writes[0], reads[0], reads[reads.size() / 2], reads.back()};
-      case ItemKind::kSum: return {item.kind, 0, writes[0], list(reads), item.b, item.c};
-      case ItemKind::kCopy: return {item.kind, item.option, writes[0], reads[0]};
-      case ItemKind::kNoise:
-      case ItemKind::kReload: return {item.kind, 0, writes[0], item.a};
-      case ItemKind::kLoad:
-        return {
-            item.kind, 0, 0, list(writes), item.b, list(piece.read_places), plan::count_of(writes)};
-      case ItemKind::kSpill:
-      case ItemKind::kTotal: return {item.kind, 0, item.out, reads[0]};
-      case ItemKind::kMatmul:
-        return {item.kind,
-                item.option,
-                shared_place(item.out),
-                list(reads, piece.read_places),
-                plan::count_of(reads),
-                list(writes, piece.write_places),
-                plan::count_of(writes)};
-      case ItemKind::kOuter: {
-        const int height = plan::count_of(piece.read_places);
-        return {item.kind,
-                0,
-                item.out,
-                list({reads.begin(), reads.begin() + height}, piece.read_places),
-                height,
-                list({reads.begin() + height, reads.end()}),
-                plan::count_of(reads) - height};
+  void add_pass(Pass pass, Pieces pieces) {
+    const bool loads = pass.end > pass.first;
+    if (pieces.empty() && !loads) return;
+    if (!code_.fused && !loads) {
+      const int blocks_for_a_tile = kMostShards * kTileRows / code_.program.padded_rows;
+      pass.parts =
+          std::max(1, std::min(blocks_for_a_tile, plan::count_of(pieces) / (kQuad * warps_)));
+    }
+    List starts;
+    for (const std::vector<const Piece*>& part : independent_parts(pieces, pass.parts)) {
+      Streams streams(warps_);
+      for (auto first = part.begin(), end = first; first != part.end(); first = end) {
+        end = std::ranges::upper_bound(part, (*first)->level, {}, &Piece::level);
+        streams.add_level(items_.items_of({first, end}));
       }
-      default: return {item.kind, 0, item.out, list(reads), item.b, item.c, plan::count_of(reads)};
+      streams.write(code_.items, starts);
     }
+    pass.streams = items_.list(starts);
+    code_.schedule.emplace_back(pass);
   }
 
-  List placed(List operands) const {
-    for (int& operand : operands)
-      operand = operand < 0 ? ~shared_place(~operand) : place_.at(operand);
-    return operands;
+  /// Parts of about equal size, none of which reads what another writes.
+  static std::vector<std::vector<const Piece*>> independent_parts(Pieces pieces, int count) {
+    if (count == 1) return {{pieces.begin(), pieces.end()}};
+    const int size = plan::count_of(pieces);
+    List parent = numbers(0, size);
+    const auto root_of = [&](int i) {
+      while (parent[i] != i) i = parent[i] = parent[parent[i]];
+      return i;
+    };
+    std::map<int, int> writers;
+    for (int i = 0; i < size; ++i) {
+      for (const int column : pieces[i]->reads) {
+        if (writers.contains(column)) parent[root_of(i)] = root_of(writers[column]);
+      }
+      for (const int column : pieces[i]->writes) writers[column] = i;
+    }
+    std::vector<std::int64_t> before(size + 1);
+    for (int i = 0; i < size; ++i) ++before[root_of(i) + 1];
+    std::partial_sum(before.begin(), before.end(), before.begin());
+    std::vector<std::vector<const Piece*>> parts(count);
+    for (int i = 0; i < size; ++i) parts[before[root_of(i)] * count / size].push_back(pieces[i]);
+    return parts;
   }
 
-  /// Where a tile finds a value of the arena.
-  int shared_place(int place) const {
-    if (!code_.fused) return place;
-    const StagedRange& range =
-        *std::prev(std::ranges::upper_bound(code_.staged, place, {}, &StagedRange::from));
-    return range.to + place - range.from;
-  }
-
-  int list(List values, const List& more = {}) {
-    values.insert(values.end(), more.begin(), more.end());
-    const auto [known, is_new] = lists_.try_emplace(values, plan::count_of(code_.lists));
-    if (is_new) code_.lists.insert(code_.lists.end(), values.begin(), values.end());
-    return known->second;
+  void add_gemm(PlannedGemm gemm) {
+    for (MatrixPlace* matrix : {&gemm.a.first, &gemm.b.first, &gemm.c.first}) {
+      if (matrix->in_scratch) matrix->index = items_.places.at(matrix->index);
+    }
+    code_.schedule.emplace_back(gemm);
   }
 
   Code& code_;
-  std::map<int, int> place_;
-  std::map<List, int> lists_;
+  int warps_;
+  ItemCode items_;
+  std::vector<Item> id_loads_;
+  int first_free_ = plan::kZeroColumn + 1;
 };
 
 }  // namespace baleen::gpu

@@ -1,49 +1,43 @@
 #pragma once
 
-// A warp's product as the tensor-core instruction mma.m16n8k8 lays it out over the lanes.
-
-#include "baleen/cuda/program.hpp"
+#include "baleen/cuda/pack.hpp"
 
 namespace baleen::gpu {
 
-inline constexpr int kProductDepth = 8;
+/// Tensor cores drop the last 13 bits of a factor, and scaling it by this first makes that
+/// unbiased. The instruction that rounds is eight times slower.
+inline constexpr float kTf32Rounding = 1 + 0.72F * 0x1p-11F;
 
-/// One lane's share of a product. Lanes form eight groups of four.
+/// One lane's share of a warp's product of Height x Depth by Depth x Width tensor-core shapes, as
+/// the instruction mma.m16n8k8 lays them out. Lanes form eight groups of four places. In one shape:
+///
+///   left[2 * h + i]   is row group + 8 i, at depth place + 4 h
+///   right[h]          is column group, at that depth
+///   sums[2 * i + j]   is row group + 8 i, column 2 place + j
+///
+/// A caller may number rows, columns and depths as it likes, if it does so alike in all three.
+template <int Height, int Width, int Depth>
 struct Fragments {
+  static constexpr int kDepth = Depth;
+
   BALEEN_FORMULA explicit Fragments(int lane) : group(lane / 4), place(lane % 4) {}
 
-  /// Reads the factors at depths k ... k + 7, with zeros from `depth` on.
-  template <class Left, class Right>
-  BALEEN_FORMULA void load(int k, int depth, const Left& left_at, const Right& right_at) {
-    for (int half = 0; half < 2; ++half) {
-      const int at = k + place + 4 * half;
-      left[2 * half] = at < depth ? left_at(group, at) : 0.0F;
-      left[2 * half + 1] = at < depth ? left_at(group + 8, at) : 0.0F;
-      right[half] = at < depth ? right_at(at, group) : 0.0F;
+  /// Calls multiply(left, right, sums) for each shape.
+  template <class Multiply>
+  BALEEN_FORMULA void for_each_shape(const Multiply& multiply) {
+    BALEEN_UNROLL(Depth * Height * Width)
+    for (int i = 0; i < Depth * Height * Width; ++i) {
+      const int k = i / (Height * Width);
+      const int m = i / Width % Height;
+      multiply(left[k][m], right[k][i % Width], sums[m][i % Width]);
     }
   }
-
-  /// The same sums in plain float32, with no tensor core.
-  template <class Left, class Right>
-  BALEEN_FORMULA void multiply_strictly(int depth, const Left& left_at, const Right& right_at) {
-    for (int k = 0; k < depth; ++k) {
-      for (int i = 0; i < 4; ++i) sums[i] += left_at(row(i), k) * right_at(k, column(i));
-    }
-  }
-
-  template <class Store>
-  BALEEN_FORMULA void store(const Store& to) const {
-    for (int i = 0; i < 4; ++i) to(row(i), column(i), sums[i]);
-  }
-
-  BALEEN_FORMULA int row(int i) const { return group + 8 * (i / 2); }
-  BALEEN_FORMULA int column(int i) const { return 2 * place + i % 2; }
 
   int group;
   int place;
-  float left[4] = {};
-  float right[2] = {};
-  float sums[4] = {};
+  float left[Depth][Height][4] = {};
+  float right[Depth][Width][2] = {};
+  float sums[Height][Width][4] = {};
 };
 
 }  // namespace baleen::gpu

@@ -1,162 +1,167 @@
 #pragma once
 
-// What one warp does for one item of a tile.
+// What one warp does for the items of its stream.
 //
-// All device logic is a template over a Block (block.cuh), so the tests run the same source on the
-// host. A Block has: warp(), warps(), sync(); for its warp, lanes(f), sum(f) and product(...);
-// and atomics.
+// For one column, a lane computes one row, which is done soonest. For more, it computes a quad of
+// rows, and the warp four columns at a time, which takes the fewest instructions.
 
-#include <cstddef>
-#include <cstdint>
+#include <tuple>
 
-#include "baleen/cuda/sums.hpp"
+#include "baleen/cuda/tile_products.hpp"
 #include "baleen/math/noise.hpp"
 #include "baleen/math/primitives.hpp"
 
 namespace baleen::gpu {
 
-struct Tile {
-  const Member* member;
-  const int* lists;
-  /// The values that all rows share: the arena, or its staged parts.
-  const float* uniforms;
-  float* columns;
-  std::size_t stride;
-  float* stash;
-  float* sums;
-  /// This tile's place in the batch, its rows, and the batch's.
-  int first_row;
-  int rows;
-  int batch_rows;
-  std::uint32_t noise_key;
+template <int Index, class... Each>
+BALEEN_FORMULA std::tuple_element_t<Index, std::tuple<Each...>> type_at(math::TypeList<Each...>);
 
-  BALEEN_FORMULA float& at(int column, int row) const { return columns[column * stride + row]; }
-  BALEEN_FORMULA float read(int operand, int row) const {
-    return operand < 0 ? uniforms[~operand] : at(operand, row);
-  }
-  BALEEN_FORMULA std::size_t id(int column, int row) const {
-    return bits_as<std::uint32_t>(at(column, row));
-  }
-};
-
-BALEEN_FORMULA inline float apply_primitive(int primitive, float a, float b, float c) {
-  float result = 0;
-  math::Primitives::visit(primitive, [&](auto each) {
-    result = math::value_of<decltype(each)>([&](int k) { return k == 0 ? a : k == 1 ? b : c; });
-  });
-  return result;
+template <class Primitive, int Rows>
+BALEEN_FORMULA void map_rows(const Tile& tile, const Pack<int, kQuad>& entry, int row) {
+  Pack<float, Rows> operands[Primitive::kArity];
+  for (int k = 0; k < Primitive::kArity; ++k) operands[k] = tile.read<Rows>(entry[k + 1], row);
+  Pack<float, Rows> result;
+  for (int j = 0; j < Rows; ++j)
+    result[j] = math::value_of<Primitive>([&](int k) { return operands[k][j]; });
+  pack_at<Rows>(&tile.at(entry[0], row)) = result;
 }
 
-BALEEN_FORMULA inline float sum_in_row(const Tile& tile, const Item& item, int row) {
-  const int* operands = tile.lists + item.a;
-  float total = 0;
-  for (int i = 0; i < item.b; ++i) total += tile.read(operands[i], row);
-  operands += item.b;
-  for (int i = 0; i < item.c; ++i)
-    total += tile.read(operands[2 * i], row) * tile.read(operands[2 * i + 1], row);
+template <class Primitive, class Block>
+BALEEN_FORMULA void map_columns(const Block& block, const Tile& tile, const Item& item, int lane) {
+  int i = lane * kQuad / kTileRows;
+  const int* entries = tile.lists + item.a;
+  auto entry = read_pack<kQuad>(entries + kQuad * i);
+  block.sync_in_lane(item.waits, lane);
+  BALEEN_UNROLL(1)
+  while (i < item.n) {
+    const auto now = entry;
+    i += kQuad;
+    entry = read_pack<kQuad>(entries + kQuad * i);
+    map_rows<Primitive, kQuad>(tile, now, lane * kQuad % kTileRows);
+  }
+}
+
+/// `quad` is the first of `terms`.
+template <int Rows>
+BALEEN_FORMULA Pack<float, Rows> sum_rows(const Tile& tile, const Item& item, const int* terms,
+                                          Pack<int, kQuad> quad, int row) {
+  Pack<float, Rows> total{};
+  int pair = 0;
+  BALEEN_UNROLL(1)
+  do {
+    Pack<float, Rows> x[kQuad];
+    for (int k = 0; k < kQuad; ++k) x[k] = tile.read<Rows>(quad[k], row);
+    quad = read_pack<kQuad>(terms += kQuad);
+    for (int k = 0; k < kQuad; k += 2, ++pair) {
+      for (int j = 0; j < Rows; ++j)
+        total[j] =
+            pair < item.c ? total[j] + x[k][j] + x[k + 1][j] : fmaf(x[k][j], x[k + 1][j], total[j]);
+    }
+  } while (pair < 2 * item.b);
   return total;
 }
 
-/// Reads all its values before it writes any, so that the reads overlap.
-BALEEN_FORMULA inline void load_row(const Tile& tile, const Item& item, int row) {
-  float values[kItemColumns] = {};
-  for (int k = 0; k < item.b; ++k) {
-    const int* lookup = tile.lists + item.c + k * kLookupLength;
-    const float* matrix = lookup[0] == kArena
-                              ? tile.member->arena
-                              : static_cast<const float*>(tile.member->feed.fields[lookup[0]]);
-    const float* source = matrix + lookup[1] + tile.id(lookup[3], row) * lookup[2];
-    for (int i = 0; i < kItemColumns; ++i) values[i] += i < item.n ? source[i] : 0;
-  }
-  for (int i = 0; i < kItemColumns; ++i) {
-    if (i < item.n) tile.at(tile.lists[item.a + i], row) = values[i];
+template <class Block>
+BALEEN_FORMULA void sum_column(const Block& block, const Tile& tile, const Item& item, int lane) {
+  const auto quad = read_pack<kQuad>(tile.lists + item.a);
+  block.sync_in_lane(item.waits, lane);
+  tile.at(item.out, lane) = sum_rows<1>(tile, item, tile.lists + item.a, quad, lane)[0];
+}
+
+template <class Block>
+BALEEN_FORMULA void sum_columns(const Block& block, const Tile& tile, const Item& item, int lane) {
+  const int row = lane * kQuad % kTileRows;
+  int i = lane * kQuad / kTileRows;
+  const auto terms = [&] { return tile.lists + item.a + kQuad * item.b * smaller(i, item.n - 1); };
+  auto quad = read_pack<kQuad>(terms());
+  block.sync_in_lane(item.waits, lane);
+  BALEEN_UNROLL(1)
+  while (i < item.n) {
+    const int out = tile.lists[item.out + i];
+    const int* own_terms = terms();
+    const auto first = quad;
+    i += kQuad;
+    quad = read_pack<kQuad>(terms());
+    pack_at<kQuad>(&tile.at(out, row)) = sum_rows<kQuad>(tile, item, own_terms, first, row);
   }
 }
 
-/// Neighbouring lanes take neighbouring cells of one row, which memory serves in one transaction.
-template <class Block>
-BALEEN_FORMULA void scatter_rows(const Tile& tile, const Item& item, int lane) {
-  const int i = lane % kItemColumns;
-  if (i >= item.n) return;
-  for (int row = lane / kItemColumns; row < tile.rows; row += kLanes / kItemColumns) {
-    const float value = tile.read(tile.lists[item.a + i], row);
-    if (fabsf(value) * static_cast<float>(tile.batch_rows) < kLargestCell) {
-      Block::atomic_add(tile.member->cells + item.out + tile.id(item.c, row) * item.b + i,
-                        to_cell(value));
+template <ItemKind Kind, class Block>
+BALEEN_FORMULA void run_in_lane(const Block& block, const Tile& tile, const Item& item, int lane) {
+  constexpr int kMapNumber = static_cast<int>(Kind) - static_cast<int>(ItemKind::kMap);
+  const auto read = [&](int operand) { return tile.read<1>(operand, lane)[0]; };
+  if constexpr (kMapNumber >= 0) {
+    using Primitive = decltype(type_at<kMapNumber / 2>(math::Primitives{}));
+    if constexpr (kMapNumber % 2 == 0) {
+      map_columns<Primitive>(block, tile, item, lane);
     } else {
-      Block::atomic_exchange(tile.member->overflowed, 1U);
+      block.sync_in_lane(item.waits, lane);
+      map_rows<Primitive, 1>(tile, {item.out, item.a, item.b, item.c}, lane);
     }
+  } else if constexpr (Kind == ItemKind::kSum) {
+    sum_columns(block, tile, item, lane);
+  } else if constexpr (Kind == ItemKind::kSumOne) {
+    sum_column(block, tile, item, lane);
+  } else {
+    block.sync_in_lane(item.waits, lane);
+    if (Kind == ItemKind::kTotal) total_rows(tile, item, lane);
+    if (Kind == ItemKind::kScatter) scatter_rows<Block>(tile, item, lane);
+    if (Kind == ItemKind::kCopy)
+      tile.at(item.out, lane) = item.option != 0 && lane >= tile.rows ? 0 : read(item.a);
+    if (Kind == ItemKind::kNoise) {
+      const std::uint32_t key = math::mix(tile.member.noise_key, tile.step_number - 1);
+      tile.at(item.out, lane) = math::uniform_noise(math::mix(key, item.a), tile.first_row + lane);
+    }
+    if (Kind == ItemKind::kSpill) tile.stash()[item.out + lane] = read(item.a);
+    if (Kind == ItemKind::kReload) tile.at(item.out, lane) = tile.stash()[item.a + lane];
+    for (int i = 0; Kind == ItemKind::kStore && i < item.n; ++i)
+      tile.stash()[item.out + lane * item.b + i] = read(tile.lists[item.a + i]);
   }
 }
 
-template <class Block>
-BALEEN_FORMULA void run_in_row(const Tile& tile, const Item& item, int row) {
-  switch (item.kind) {
-    case ItemKind::kMap:
-      tile.at(item.out, row) = apply_primitive(item.option, tile.read(item.a, row),
-                                               tile.read(item.b, row), tile.read(item.c, row));
-      break;
-    case ItemKind::kSum: tile.at(item.out, row) = sum_in_row(tile, item, row); break;
-    case ItemKind::kCopy:
-      tile.at(item.out, row) = item.option != 0 && row >= tile.rows ? 0 : tile.read(item.a, row);
-      break;
-    case ItemKind::kNoise:
-      tile.at(item.out, row) =
-          math::uniform_noise(math::mix(tile.noise_key, item.a), tile.first_row + row);
-      break;
-    case ItemKind::kLoad: load_row(tile, item, row); break;
-    case ItemKind::kSpill: tile.stash[item.out + row] = tile.read(item.a, row); break;
-    case ItemKind::kReload: tile.at(item.out, row) = tile.stash[item.a + row]; break;
-    case ItemKind::kStore:
-      for (int i = 0; i < item.n; ++i)
-        tile.stash[item.out + row * item.b + i] = tile.read(tile.lists[item.a + i], row);
-      break;
-    default: scatter_rows<Block>(tile, item, row);
-  }
-}
+inline constexpr int kItemKinds = static_cast<int>(ItemKind::kMap) + 2 * math::Primitives::kCount;
 
-/// Each list holds columns, then as many places.
-template <class Block>
-BALEEN_FORMULA void multiply(const Block& block, const Tile& tile, const Item& item) {
-  const int* inputs = tile.lists + item.a;
-  const int* outputs = tile.lists + item.c;
-  const float* weights = tile.uniforms + item.out;
-  block.product(
-      tile.member->strict, item.b,
-      [&](int row, int k) { return tile.at(inputs[k], item.option + row); },
-      [&](int k, int n) {
-        return n < item.n ? weights[inputs[item.b + k] + outputs[item.n + n]] : 0.0F;
-      },
-      [&](int row, int n, float value) {
-        if (n < item.n) tile.at(outputs[n], item.option + row) = value;
-      });
-}
-
-template <class Block>
-BALEEN_FORMULA void add_outer(const Block& block, const Tile& tile, const Item& item) {
-  const int* left = tile.lists + item.a;
-  const int* right = tile.lists + item.c;
-  block.product(
-      tile.member->strict, tile.rows,
-      [&](int k, int row) { return k < item.b ? tile.at(left[k], row) : 0.0F; },
-      [&](int row, int n) { return n < item.n ? tile.at(right[n], row) : 0.0F; },
-      [&](int k, int n, float value) {
-        if (k < item.b && n < item.n)
-          Block::add_alone(tile.sums + item.out + left[item.b + k] + n, value);
-      });
-}
-
-template <class Block>
+template <int Number, class Block>
 BALEEN_FORMULA void run_item(const Block& block, const Tile& tile, const Item& item) {
-  if (item.kind == ItemKind::kMatmul) return multiply(block, tile, item);
-  if (item.kind == ItemKind::kOuter) return add_outer(block, tile, item);
-  if (item.kind != ItemKind::kTotal)
-    return block.lanes([&](int row) { run_in_row<Block>(tile, item, row); });
-  const float total =
-      block.sum([&](int row) { return row < tile.rows ? tile.read(item.a, row) : 0.0F; });
-  block.lanes([&](int lane) {
-    if (lane == 0) Block::add_alone(tile.sums + item.out, total);
-  });
+  constexpr auto kKind = static_cast<ItemKind>(Number);
+  if constexpr (kKind == ItemKind::kMatmul || kKind == ItemKind::kOuter) {
+    block.sync(item.waits);
+    kKind == ItemKind::kMatmul ? multiply(block, tile, item) : add_outer(block, tile, item);
+  } else if constexpr (Number < kItemKinds) {
+    block.lanes([&](int lane) { run_in_lane<kKind>(block, tile, item, lane); });
+  }
 }
+
+// Only a switch becomes a jump table; a chain of tests takes longer than most items do.
+#define BALEEN_CASE(n)              \
+  case n:                           \
+    run_item<n>(block, tile, item); \
+    break;
+#define BALEEN_4_CASES(n) \
+  BALEEN_CASE(n) BALEEN_CASE((n) + 1) BALEEN_CASE((n) + 2) BALEEN_CASE((n) + 3)
+#define BALEEN_16_CASES(n) \
+  BALEEN_4_CASES(n) BALEEN_4_CASES((n) + 4) BALEEN_4_CASES((n) + 8) BALEEN_4_CASES((n) + 12)
+
+template <class Block>
+BALEEN_FORMULA void run_stream(const Block& block, const Tile& tile, const Item* stream) {
+  static_assert(kItemKinds <= 64);
+  Item item = *stream;
+  while (item.kind != ItemKind::kEnd) {
+    switch (static_cast<int>(item.kind) % 64) {
+      BALEEN_16_CASES(0)
+      BALEEN_16_CASES(16)
+      BALEEN_16_CASES(32)
+      BALEEN_16_CASES(48)
+    }
+    const bool ends_level = item.ends_level;
+    item = *++stream;
+    if (ends_level) block.sync();
+  }
+  block.sync(item.waits);
+}
+
+#undef BALEEN_16_CASES
+#undef BALEEN_4_CASES
+#undef BALEEN_CASE
 
 }  // namespace baleen::gpu

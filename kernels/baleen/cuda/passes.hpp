@@ -5,201 +5,225 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "baleen/cuda/items.hpp"
 #include "baleen/cuda/tasks.hpp"
 
 namespace baleen::gpu {
 
-/// Where a block finds its program, shared values and columns: in shared memory when fused.
-struct Workplace {
-  bool is_fused;
-  const Item* items;
-  const Task* tasks;
-  const int* lists;
-  const int* levels;
-  float* staged;
-  float* columns;
+/// The blocks that share a pass. Their barrier has two halves, so that what does not depend on the
+/// last pass is done in between.
+template <class Block>
+struct Team {
+  const Block& block;
+  int rank;
+  int size;
+  std::uint32_t* arrivals;
+  std::uint32_t expected = 0;
+  bool is_waiting = false;
+
+  BALEEN_FORMULA void arrive() {
+    wait();
+    block.sync();
+    if (size == 1) return;
+    block.signal(arrivals);
+    expected += size;
+    is_waiting = true;
+  }
+
+  BALEEN_FORMULA void wait() {
+    if (!is_waiting) return;
+    block.await_signals(arrivals, expected);
+    block.sync();
+    is_waiting = false;
+  }
 };
 
-/// Each thread reads several values before it writes any, so that the reads overlap.
-template <class Block, class T>
-BALEEN_FORMULA void copy_together(const Block& block, const T* from, T* to, int count) {
-  constexpr int kAtOnce = sizeof(T) > sizeof(int) ? 1 : 8;
-  const int threads = block.warps() * kLanes;
+/// Calls work(i) for each i below `count`, on all threads of the block.
+template <class Block, class Work>
+BALEEN_FORMULA void share_out(const Block& block, int count, const Work& work) {
   block.lanes([&](int lane) {
-    for (int first = block.warp() * kLanes + lane; first < count; first += kAtOnce * threads) {
-      T values[kAtOnce] = {};
-      for (int i = 0; i < kAtOnce; ++i) {
-        if (first + i * threads < count) values[i] = from[first + i * threads];
-      }
-      for (int i = 0; i < kAtOnce; ++i) {
-        if (first + i * threads < count) to[first + i * threads] = values[i];
-      }
-    }
+    for (int i = block.warp() * kLanes + lane; i < count; i += block.warps() * kLanes) work(i);
   });
 }
 
-/// Rows past the end of the batch repeat its last, so every lane holds real values.
-template <class Block>
-BALEEN_FORMULA void load_ids(const Block& block, const Step& step, const Tile& tile) {
-  const Member& member = step.member;
-  const Feed& feed = member.feed;
-  block.lanes([&](int lane) {
-    const int in_batch = tile.first_row + lane;
-    const int position = step.first_position + (in_batch < step.rows ? in_batch : step.rows - 1);
-    const std::size_t row =
-        feed.rows == nullptr
-            ? position - feed.origin
-            : feed.rows[math::shuffled(position, feed.row_count, feed.shuffle_key)];
-    if (block.warp() == 0) tile.at(0, lane) = bits_as<float>(static_cast<std::uint32_t>(row));
-    for (int i = block.warp(); i < member.program.id_columns.size; i += block.warps()) {
-      const IdColumn column = member.program.id_columns.data[i];
-      const int id =
-          static_cast<const int*>(feed.fields[column.field])[row * column.width + column.index];
-      tile.at(i + 1, lane) = bits_as<float>(id);
-      member.batch_ids[static_cast<std::size_t>(i + 1) * member.program.padded_rows + in_batch] =
-          id;
-    }
-  });
+/// Shared memory holds the Member, the staged weights, the operands that all rows share, the
+/// columns, and then the code and the sums if they have room.
+BALEEN_FORMULA inline float* shared_weights(float* shared) {
+  return shared + kSharedMemberBytes / sizeof(float);
 }
 
-/// Runs the tiles of one shard; `part` says which share of each level's items.
-template <class Block>
-BALEEN_FORMULA void run_shard(const Block& block, const Step& step, const Workplace& place,
-                              const Pass& pass, int shard, int part) {
-  const Member& member = step.member;
-  const Program& program = member.program;
-  float* sums = member.shards + static_cast<std::size_t>(shard) * program.shard_size;
-  if (pass.begins_stage) {
+BALEEN_FORMULA inline float* shared_columns(float* shared, const Program& program) {
+  return shared_weights(shared) + kQuad * (program.staged.size + program.uniforms.size);
+}
+
+/// What the compiler must know of a launch to address shared memory as such.
+template <Launch::Mode Mode>
+inline constexpr bool kIsFused =
+    Mode == Launch::Mode::kFused || Mode == Launch::Mode::kFusedLongCode;
+
+template <Launch::Mode Mode, class T>
+BALEEN_FORMULA const T* code_of(const Array<T>& code, const float* shared) {
+  if (Mode != Launch::Mode::kFused) return code.data;
+  return reinterpret_cast<const T*>(shared + code.shared_place);
+}
+
+/// The data do not depend on the last pass, so they are fetched before the team's wait.
+template <Launch::Mode Mode, class Block>
+BALEEN_FORMULA void load_tile(Team<Block>& team, const Tile& tile, const Pass& pass, bool stages,
+                              int shards, float* shared) {
+  const Block& block = team.block;
+  const Program& program = tile.member.program;
+  for (int i = pass.first + block.warp(); i < pass.first_look_up; i += block.warps()) {
+    const Item item = code_of<Mode>(program.items, shared)[i];
+    const void* field = code_of<Mode>(tile.member.feed.fields, shared)[item.option];
     block.lanes([&](int lane) {
-      for (int i = block.warp() * kLanes + lane; i < pass.shard_size; i += block.warps() * kLanes)
-        sums[i] = 0;
+      load_field(block, tile, item, field, lane);
+      prefetch_field<Block>(tile, item, field, shards * kTileRows, lane);
     });
   }
-  const bool is_fused = place.is_fused;
-  for (int index = shard; index < step.tiles; index += step.shards) {
-    const int first_row = index * kTileRows;
-    const int rows_left = step.rows - first_row;
-    const Tile tile{&member,
-                    place.lists,
-                    is_fused ? place.staged : member.arena,
-                    is_fused ? place.columns : member.scratch + first_row,
-                    static_cast<std::size_t>(is_fused ? kSharedStride : program.padded_rows),
-                    member.stash + static_cast<std::size_t>(index) * program.stash_size,
-                    sums,
-                    first_row,
-                    rows_left < 0           ? 0
-                    : rows_left < kTileRows ? rows_left
-                                            : kTileRows,
-                    step.rows,
-                    math::mix(member.noise_key, step.number - 1)};
-    if (pass.begins_stage) load_ids(block, step, tile);
-    block.sync();
-    for (int level = pass.first; level < pass.end; ++level) {
-      const int end = place.levels[2 * level + 1];
-      for (int i = place.levels[2 * level] + part * block.warps() + block.warp(); i < end;
-           i += pass.parts * block.warps()) {
-        for (Item item = place.items[i];; item = place.items[item.then]) {
-          run_item(block, tile, item);
-          if (item.then == 0) break;
-        }
-      }
-      block.sync();
+  block.await_fetches();
+  team.is_waiting ? team.wait() : block.sync();
+  for (int i = pass.first_look_up + block.warp(); i < pass.end; i += block.warps()) {
+    const Item item = code_of<Mode>(program.items, shared)[i];
+    block.lanes([&](int lane) { look_up(block, tile, item, lane); });
+  }
+  if (stages) {
+    float* to = shared_weights(shared);
+    const float* arena = tile.member.arena;
+    const int* places = code_of<Mode>(program.staged, shared);
+    share_out(block, program.staged.size,
+              [&](int i) { block.template fetch<kQuad>(to + kQuad * i, arena + places[i]); });
+    to = tile.columns - 1;
+    places = code_of<Mode>(program.uniforms, shared);
+    share_out(block, kQuad * program.uniforms.size,
+              [&](int i) { block.template fetch<1>(to - i, arena + places[i / kQuad]); });
+  }
+  block.await_fetches();
+  block.sync();
+}
+
+/// A unit of work is one part of the items for the tiles of one shard.
+template <Launch::Mode Mode, class Block>
+BALEEN_FORMULA void run_tiles(Team<Block>& team, const Step& step, const Pass& pass,
+                              float* shared) {
+  const Block& block = team.block;
+  const Member& member = step.member;
+  const Program& program = member.program;
+  constexpr bool kFused = kIsFused<Mode>;
+  const int parts = kFused ? 1 : pass.parts;
+  if (team.rank >= step.shards * parts) return;
+  const Feed& feed = member.feed;
+  const int first_position = math::batch_start(feed.row_count, feed.steps, step.index);
+  const int rows = math::batch_size(feed.row_count, feed.steps, step.index);
+  for (int unit = team.rank; unit < step.shards * parts; unit += team.size) {
+    const int shard = unit / parts;
+    const int stream = code_of<Mode>(
+        program.lists, shared)[pass.streams + unit % parts * block.warps() + block.warp()];
+    for (int index = shard; index < step.tiles; index += step.shards) {
+      const int first_row = index * kTileRows;
+      const Tile tile{member,
+                      kFused,
+                      code_of<Mode>(program.lists, shared),
+                      kFused ? shared_weights(shared) : nullptr,
+                      kFused ? shared_columns(shared, program) : member.scratch + first_row,
+                      first_row,
+                      smaller(rows - first_row, kTileRows),
+                      rows,
+                      first_position,
+                      member.shards + static_cast<std::size_t>(shard) * program.shard_size,
+                      index > shard,
+                      step.number};
+      load_tile<Mode>(team, tile, pass, kFused && index == team.rank, step.shards, shared);
+      run_stream(block, tile, code_of<Mode>(program.items, shared) + stream);
     }
   }
 }
 
-/// This block is number `rank` of the `team` that shares the pass.
-template <class Block>
-BALEEN_FORMULA void run_pass(const Block& block, const Step& step, const Workplace& place,
-                             const Pass& pass, int rank, int team) {
-  const Program& program = step.member.program;
-  if (pass.over_tiles) {
-    for (int i = 0; rank < step.shards && i < program.staged.size; ++i) {
-      const StagedRange range = program.staged.data[i];
-      copy_together(block, step.member.arena + range.from, place.staged + range.to, range.count);
-    }
-    for (int unit = rank; unit < step.shards * pass.parts; unit += team) {
-      run_shard(block, step, place, pass, unit / pass.parts, unit % pass.parts);
-    }
-    return;
-  }
-  const Task* tasks = place.tasks;
-  for (int chunk = block.warp() * team + rank, low = pass.first; chunk < pass.parts;
-       chunk += team * block.warps()) {
+template <Launch::Mode Mode, class Block>
+BALEEN_FORMULA void run_tasks(Team<Block>& team, const Step& step, const Pass& pass,
+                              const float* shared) {
+  const Block& block = team.block;
+  const Task* tasks = code_of<Mode>(step.member.program.tasks, shared);
+  // Blocks that carry tiles are spared if the others suffice, and fetch their next rows meanwhile.
+  const int spared = (team.size - step.shards) * block.warps() >= pass.parts ? step.shards : 0;
+  const int workers = team.size - spared;
+  if (team.rank < spared) return;
+  const math::UpdateRule rule =
+      step.member.rules == nullptr ? math::UpdateRule{} : step.member.rules[step.index];
+  for (int chunk = block.warp() * workers + team.rank - spared, low = pass.first;
+       chunk < pass.parts; chunk += workers * block.warps()) {
     for (int high = pass.end; high - low > 1;) {
       const int middle = (low + high) / 2;
       (tasks[middle].first_chunk <= chunk ? low : high) = middle;
     }
     const Task task = tasks[low];
-    run_chunk(block, step, task, chunk - task.first_chunk);
+    team.wait();
+    run_chunk(block, step, rule, task, chunk - task.first_chunk);
   }
 }
 
-/// After the Member, shared memory holds the columns, the staged values and, if there is room, the
-/// code.
+template <Launch::Mode Mode, class Block>
+BALEEN_FORMULA void run_pass(Team<Block>& team, const Step& step, const Pass& pass, float* shared) {
+  pass.over_tiles ? run_tiles<Mode>(team, step, pass, shared)
+                  : run_tasks<Mode>(team, step, pass, shared);
+}
+
+/// Each team barrier empties L1, so what a block reads in every step moves to shared memory.
 template <class Block>
-BALEEN_FORMULA Workplace move_in(const Block& block, const Program& program, float* shared) {
-  const Workplace place{true,
-                        program.items.data,
-                        program.tasks.data,
-                        program.lists.data,
-                        program.levels.data,
-                        shared + program.columns * kSharedStride,
-                        shared};
-  if (!program.code_is_shared) return place;
-  auto* items = reinterpret_cast<Item*>(place.staged + program.staged_size);
-  auto* tasks = reinterpret_cast<Task*>(items + program.items.size);
-  auto* lists = reinterpret_cast<int*>(tasks + program.tasks.size);
-  int* levels = lists + program.lists.size;
-  copy_together(block, place.items, items, program.items.size);
-  copy_together(block, place.tasks, tasks, program.tasks.size);
-  copy_together(block, place.lists, lists, program.lists.size);
-  copy_together(block, place.levels, levels, program.levels.size);
+BALEEN_FORMULA const Member& move_in(const Block& block, const Member& original,
+                                     const Launch& launch, float* shared) {
+  auto* const bytes = reinterpret_cast<char*>(shared);
+  // The counters at the Member's end are changing.
+  share_out(block, offsetof(Member, arrivals),
+            [&](int i) { bytes[i] = reinterpret_cast<const char*>(&original)[i]; });
+  share_out(block, kTileRows, [&](int row) { shared_columns(shared, original.program)[row] = 0; });
   block.sync();
-  return {true, items, tasks, lists, levels, place.staged, place.columns};
+
+  const Program& program = original.program;
+  Member& member = *reinterpret_cast<Member*>(shared);
+  float* next = shared_columns(shared, program) + kSharedStride * program.columns;
+  const auto move = [&]<class T>(const Array<T>& from, Array<T>& to) {
+    share_out(block, from.size, [&](int i) { reinterpret_cast<T*>(next)[i] = from.data[i]; });
+    share_out(block, 1, [&](int /*first*/) { to.shared_place = static_cast<int>(next - shared); });
+    next += shared_room(from.size * sizeof(T)) / sizeof(float);
+  };
+  if (launch.mode == Launch::Mode::kFused) {
+    move(original.feed.fields, member.feed.fields);
+    move(program.passes, member.program.passes);
+    move(program.tasks, member.program.tasks);
+    move(program.items, member.program.items);
+    move(program.lists, member.program.lists);
+    move(program.staged, member.program.staged);
+    move(program.uniforms, member.program.uniforms);
+  }
+  const bool has_room =
+      (next - shared + program.shard_size) * sizeof(float) <= unsigned(launch.shared_bytes);
+  if (has_room && launch.team == 1 && shards_for(program.padded_rows / kTileRows, true) == 1)
+    share_out(block, 1, [&](int /*first*/) { member.shards = next; });
+  block.sync();
+  return member;
 }
 
-/// The mode is known when compiling, so that a fused tile is addressed as shared memory.
-template <bool Fused, class Block>
+template <Launch::Mode Mode, class Block>
 BALEEN_FORMULA void run_block(const Block& block, const Launch& launch, int index, float* shared) {
-  Member& original = launch.members[Fused ? index / launch.team : 0];
-  if (launch.mode == Launch::Mode::kNextStep) {
-    return block.lanes([&](int lane) {
-      if (block.warp() == 0 && lane == 0) ++original.steps_done;
-    });
-  }
-  if (Fused) {
-    // Each team barrier empties L1, and the counters at the Member's end are not to be copied.
-    copy_together(block, reinterpret_cast<const char*>(&original), reinterpret_cast<char*>(shared),
-                  offsetof(Member, arrivals));
-    block.sync();
-  }
-  const Member& member = Fused ? *reinterpret_cast<const Member*>(shared) : original;
-  const Program& program = member.program;
-
-  const Workplace place = Fused
-                              ? move_in(block, program, shared + kSharedMemberBytes / sizeof(float))
-
-                              : Workplace{false,
-                                          program.items.data,
-                                          program.tasks.data,
-                                          program.lists.data,
-                                          program.levels.data,
-                                          nullptr,
-                                          nullptr};
-  const int team = Fused ? launch.team : launch.blocks;
-  const int first = member.feed.first_step + (Fused ? 0 : member.steps_done);
-  const int end = Fused ? member.feed.end_step : first + 1;
-  const int passes = Fused ? program.passes.size : 1;
-  std::uint32_t arrivals = 0;
-  for (int in_epoch = first; in_epoch < end; ++in_epoch) {
-    const Step step(member, in_epoch);
-    for (int i = 0; i < passes; ++i) {
-      const Pass pass = Fused ? program.passes.data[i] : launch.pass;
-      run_pass(block, step, place, pass, index % team, team);
-      if (Fused && team > 1) block.meet(&original.arrivals, arrivals += team);
-      block.sync();
+  if constexpr (kIsFused<Mode>) {
+    Member& original = launch.members[index / launch.team];
+    const Member& member = move_in(block, original, launch, shared);
+    Team<Block> team{block, index % launch.team, launch.team, &original.arrivals};
+    for (int in_epoch = member.feed.first_step; in_epoch < member.feed.end_step; ++in_epoch) {
+      const Step step(member, in_epoch, team.size == 1);
+      for (int i = 0; i < member.program.passes.size; ++i) {
+        run_pass<Mode>(team, step, Pass(code_of<Mode>(member.program.passes, shared)[i]), shared);
+        team.arrive();
+      }
     }
+  } else if constexpr (Mode == Launch::Mode::kNextStep) {
+    share_out(block, 1, [&](int /*first*/) { ++launch.members->steps_done; });
+  } else {
+    const Member& member = *launch.members;
+    Team<Block> team{block, index, launch.blocks, nullptr};
+    run_pass<Mode>(team, Step(member, member.feed.first_step + member.steps_done, false),
+                   launch.pass, shared);
   }
 }
 

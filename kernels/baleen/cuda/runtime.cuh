@@ -29,18 +29,24 @@ class CudaRuntime final : public Runtime {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     stream_.reset(stream, cudaStreamDestroy);
-    check(cudaFuncSetAttribute(interpret<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               limits().shared_bytes),
-          "load the kernel");
+    for (const Launch::Mode mode : {Launch::Mode::kFused, Launch::Mode::kFusedLongCode}) {
+      check(cudaFuncSetAttribute(kernel_for(mode), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 limits().shared_bytes),
+            "load the kernel");
+    }
   }
 
   Limits limits() override {
+    return {attribute(cudaDevAttrMultiProcessorCount), kBlockWarps,
+            attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+  }
+
+  std::size_t free_bytes() override {
     select();
-    Limits result{attribute(cudaDevAttrMultiProcessorCount),
-                  attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+    std::size_t unused = 0;
     std::size_t total = 0;
-    check(cudaMemGetInfo(&result.free_bytes, &total), "measure its memory");
-    return result;
+    check(cudaMemGetInfo(&unused, &total), "measure its memory");
+    return unused;
   }
 
   std::shared_ptr<void> allocate(std::size_t bytes) override {
@@ -72,8 +78,7 @@ class CudaRuntime final : public Runtime {
     select();
     Launch copied = launch;
     void* arguments[] = {&copied};
-    const auto* kernel = reinterpret_cast<const void*>(
-        launch.mode == Launch::Mode::kFused ? interpret<true> : interpret<false>);
+    const void* kernel = kernel_for(launch.mode);
     const dim3 grid(launch.blocks);
     const dim3 block(kBlockWarps * kLanes);
     // Blocks that wait for each other must all be resident, which a cooperative launch promises.
@@ -108,6 +113,14 @@ class CudaRuntime final : public Runtime {
     };
   }
 
+  void shuffle(std::uint32_t* to, const std::uint32_t* from, int count,
+               std::uint32_t key) override {
+    constexpr int kThreads = 256;
+    select();
+    shuffle_rows<<<(count - 1) / kThreads + 1, kThreads, 0, stream_.get()>>>(to, from, count, key);
+    check(cudaGetLastError(), "shuffle the rows");
+  }
+
   std::vector<std::uint32_t> sort_descending(std::span<const double> values) override {
     std::vector<std::uint32_t> order(values.size());
     const auto key_memory = allocate(values.size_bytes());
@@ -129,6 +142,11 @@ class CudaRuntime final : public Runtime {
   }
 
  private:
+  static const void* kernel_for(Launch::Mode mode) {
+    return visit_mode(
+        mode, [](auto known) { return reinterpret_cast<const void*>(interpret<known.value>); });
+  }
+
   /// The current device belongs to the calling thread, which may have changed.
   void select() const { check(cudaSetDevice(device_), "select the device"); }
 

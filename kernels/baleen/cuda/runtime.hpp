@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "baleen/cuda/program.hpp"
@@ -34,14 +35,26 @@ struct BasicGemm {
 
 using Gemm = BasicGemm<float*>;
 
+/// Returns visit(the mode as a std::integral_constant).
+template <class Visit>
+auto visit_mode(Launch::Mode mode, const Visit& visit) {
+  using Mode = Launch::Mode;
+  switch (mode) {
+    case Mode::kFused: return visit(std::integral_constant<Mode, Mode::kFused>());
+    case Mode::kFusedLongCode: return visit(std::integral_constant<Mode, Mode::kFusedLongCode>());
+    case Mode::kOnePass: return visit(std::integral_constant<Mode, Mode::kOnePass>());
+    default: return visit(std::integral_constant<Mode, Mode::kNextStep>());
+  }
+}
+
 /// Work runs in the order in which it is given. Every failure throws an Error.
 class Runtime {
  public:
   struct Limits {
     int multiprocessors = 0;
     /// For one block.
+    int warps = 0;
     int shared_bytes = 0;
-    std::size_t free_bytes = 0;
   };
 
   Runtime() = default;
@@ -50,6 +63,7 @@ class Runtime {
   virtual ~Runtime() = default;
 
   virtual Limits limits() = 0;
+  virtual std::size_t free_bytes() = 0;
 
   /// Device memory, filled with zeros.
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
@@ -64,6 +78,9 @@ class Runtime {
   /// Returns a function that gives again, as one CUDA graph, the launches and products of `work`.
   virtual std::function<void()> record(const std::function<void()>& work) = 0;
 
+  /// to[i] = from[math::shuffled(i, count, key)], on the device.
+  virtual void shuffle(std::uint32_t* to, const std::uint32_t* from, int count,
+                       std::uint32_t key) = 0;
   /// Places from the highest value to the lowest; ties keep their order.
   virtual std::vector<std::uint32_t> sort_descending(std::span<const double> values) = 0;
 };
