@@ -48,18 +48,23 @@ for tool in memcheck racecheck; do
     --gtest_filter='*OneSeed*/cuda_*:*Whatever*/cuda_fused:*LargeProducts*/cuda_*:*WithStages*/cuda_*:*Sorting*/cuda_*'
 done
 
-step make-5m-rows 35 $folder/baleen demo --users 5000000 --out $folder/demo
-step train-5m-rows 45 $folder/baleen train $folder/demo/demo-train.csv --target ltv --id user \
-  --device cuda --out $folder/demo/model
-# The demo left the CPU's model. The devices shuffle differently, so the two differ as seeds do.
+mkdir -p $folder/rows
+step make-5m-rows 13 $folder/baleen simulate --table --users 5000000 --out $folder/rows/train.csv
+step make-new-rows 2 $folder/baleen simulate --table --users 50000 --seed 1 --out $folder/rows/new.csv
+for device in cpu cuda; do
+  step train-5m-$device 32 $folder/baleen train $folder/rows/train.csv --target ltv --id user \
+    --model expltv --device $device --out $folder/rows/$device.baleen
+done
+# The devices shuffle differently, so their models differ as two seeds' do.
 step agree-5m-rows 10 python3 -c '
 import json, subprocess, sys
 def gini(model, device):
-    command = ["../baleen", "evaluate", model, "demo-test.csv", "--json", "--device", device]
+    command = ["../baleen", "evaluate", model, "new.csv", "--json", "--device", device]
     return json.loads(subprocess.check_output(command, cwd=sys.argv[1]))["gini"]
-cpu, gpu, crossed = gini("demo.baleen", "cpu"), gini("model", "cuda"), gini("model", "cpu")
+cpu, gpu = gini("cpu.baleen", "cpu"), gini("cuda.baleen", "cuda")
+crossed = gini("cuda.baleen", "cpu")
 print(f"Gini: CPU {cpu:.5f}, GPU {gpu:.5f}, trained on the GPU and scored on the CPU {crossed:.5f}")
-sys.exit(abs(gpu - cpu) > 0.005 or abs(gpu - crossed) > 0.0005)' $folder/demo
+sys.exit(abs(gpu - cpu) > 0.005 or abs(gpu - crossed) > 0.0005)' $folder/rows
 step benchmarks 165 python3 bench/compare.py $folder --device cuda --rounds 1 --timeout 45
 
 echo
