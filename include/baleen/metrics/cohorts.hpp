@@ -28,8 +28,9 @@ struct CohortTotal {
   }
 };
 
-/// How far a cohort's total strays from any model's prediction by luck alone. Each user borrows the
-/// error of a reference user with a similar score, so the tails are the data's own.
+/// How far a cohort's total strays from any model's prediction without a cause of its own. Each
+/// user borrows the error of a reference user with a similar score, so the tails are the data's
+/// own.
 class CohortSpread {
  public:
   /// The reference users must not be ones that the model learned from.
@@ -38,26 +39,24 @@ class CohortSpread {
     require(!labels.empty(), "cohort intervals need reference users");
     for (const double score : scores)
       usual_size_ += std::abs(score) / static_cast<double>(scores.size());
+    double bias = 0, sizes = 0;
+    for (std::size_t row = 0; row < labels.size(); ++row)
+      bias += labels[row] - scores[row], sizes += size_of(scores[row]);
     can_be_negative_ = std::ranges::min(labels) < 0;
     // Bands narrow towards the top, where the money is.
     constexpr std::size_t kFewestUsers = 100;
     Band band;
     Ranked(scores).for_each_tie([&](std::span<const Row> tied, std::size_t above) {
       for (const Row row : tied)
-        band.errors.push_back((labels[row] - scores[row]) / size_of(scores[row]));
+        band.errors.push_back((labels[row] - scores[row]) / size_of(scores[row]) - bias / sizes);
       band.lowest = scores[tied[0]];
       if (band.errors.size() >= std::max(kFewestUsers, above / 5) ||
           above + tied.size() == labels.size())
         bands_.push_back(std::exchange(band, {}));
     });
-    for (Band& each : bands_) {
-      const double bias = std::accumulate(each.errors.begin(), each.errors.end(), 0.0) /
-                          static_cast<double>(each.errors.size());
-      for (double& error : each.errors) error -= bias;
-    }
   }
 
-  /// The interval is around the cohort's predicted total, so it leaves out the model's own bias.
+  /// The interval takes the model's total over all the reference users to be right.
   CohortTotal total(Values scores, double coverage = 0.8, std::uint64_t seed = 0) const {
     const double mean = std::accumulate(scores.begin(), scores.end(), 0.0);
     std::vector<double> totals(1000, mean);
