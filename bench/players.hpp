@@ -25,8 +25,8 @@ inline Table players(std::size_t rows, int width, std::uint64_t seed) {
   for (int i = 0; i < width; ++i) {
     for (double& value : x[i])
       value = i < width / 2            ? static_cast<float>(random.normal())
-              : random.uniform() < 0.3 ? poisson()
-                                       : 0;
+              : random.uniform() < 0.3 ? static_cast<float>(poisson())
+                                       : 0.0F;
   }
   std::vector<double> y(rows);
   for (std::size_t row = 0; row < rows; ++row) {

@@ -16,7 +16,7 @@ namespace {
 using baleen::Table;
 using Learner = std::function<std::vector<double>(const Table& past, const Table& fresh)>;
 
-const baleen::Task kTask{.target = "ltv", .ignore = {"user"}};
+const baleen::Task kTask{.target = "ltv", .id = "user"};
 
 Learner plain(const auto& options) {
   return [=](const Table& past, const Table& fresh) {

@@ -177,5 +177,14 @@ TEST(Svm, RefusesWhatItCannotLearn) {
                "does not converge");
 }
 
+TEST(Svm, TheBiasIsSteadyWhenEveryPointIsAtItsBound) {
+  for (const std::size_t rows : {300, 301, 302, 450}) {
+    EXPECT_NEAR(learn(mixed_table(rows, 1), kTask, SvmOptions{.cost = 0.03125, .gamma = 3e-5})
+                    .model.machine.bias,
+                0, 0.01)
+        << rows;
+  }
+}
+
 }  // namespace
 }  // namespace baleen::test

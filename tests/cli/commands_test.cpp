@@ -84,7 +84,7 @@ TEST_F(Commands, BadInputIsNamedAndLeavesTheModelUntouched) {
   expect_refusal(train("none.csv"), "cannot read none.csv");
   expect_refusal(train("users.csv --ignore age"), "no column 'age'");
   expect_refusal(train("text.csv"),
-                 "text.csv: column 'ltv' must hold numbers or times, but line 8 has 'free'");
+                 "text.csv: column 'ltv' must hold numbers, but line 8 has 'free'");
   expect_refusal(train("zeros.csv"), "no payers");
   expect_refusal(train("one.csv"), "the table has 1");
   expect_refusal(train("header.csv"), "no rows");

@@ -52,8 +52,8 @@ TEST_F(Logs, OrderFilesAndSpellingsOfTimeDoNotMatter) {  // T10
   write("d.csv", "user,time,amount\nu,1768435200000,11\nu,1767052800000,3\nu,1767312000000,7\n");
   write("e.json", R"({"user":"u","time":"2025-12-29T16:00:00-08:00","amount":3}
 
-{"user":"u","time":"2026-01-02 00:00:00.000000 UTC","amount":7.0,"more":{"x":[1]}}
-{"user":"u","time":"2026-01-15","amount":11})");
+{"user":"u","time":"2026-01-02 00:00:00.000000 UTC","amount":7.0,"more":{"x":[1,"}"]} }
+{"more":"a,\"b","user":"u","time":"Jan 15, 2026, 12:00 AM","amount":11})");
   for (const char* files :
        {"b.csv c.csv", "d.csv", "e.json", "- < a.csv", "- --format jsonl < e.json"})
     EXPECT_EQ(features(files).out, clean) << files;
@@ -84,6 +84,12 @@ TEST_F(Logs, FaultsAreNamedWithTheirFileAndLine) {
                  "a.csv: column 'time' must hold numbers or times, but line 60005 has 'yesterday'");
   write("a.jsonl", "{\"user\":\"u\",\"time\":1,\"amount\":1}\n{\"user\":\n");
   expect_refusal(features("a.jsonl"), "cannot read a.jsonl");
+  write("a.csv", "user,time,amount\nu,20260301,$5\nTotal,20260301,$5\n");
+  write("b.csv", "user,time,amount\nu,20260301,¥500\n");
+  write("c.csv", "user,time,amount\nu,20260301,$5\n");
+  expect_refusal(features("a.csv c.csv"), "row of totals");
+  expect_refusal(features("b.csv c.csv"), "has amounts in $ after some in ¥");
+  expect_refusal(features("b.csv --time-zone Asia/Tokyo"), "take no time zone");
   write("a.jsonl", "{\"user\":\"u\",\"time\":1}\n");
   expect_refusal(features("a.jsonl"), "no row has the field 'amount'");
   write("a.jsonl", "{\"user\":" + std::string(100000, '['));

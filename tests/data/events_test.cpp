@@ -152,7 +152,7 @@ TEST_F(Events, InstallsMakeUsersWithoutEventsAndTheLedgerAddsUp) {
   EXPECT_THAT(users.table["land"].levels(), ElementsAre("DE", "JP"));
   EXPECT_THAT(values(users, "ltv"), ElementsAre(4, 0));
   EXPECT_THAT(generated(Ledger::kFates, [&](int fate) { return users.ledger.fates[fate].money; }),
-              ElementsAre(2, 4, 128, 32, 64, 16, 0, 1, 0, 0, 0, 8));
+              ElementsAre(2, 4, 128, 32, 64, 16, 0, 0, 0, 1, 0, 0, 0, 8));
   EXPECT_EQ(users.ledger.read().rows, 8);
 }
 
@@ -273,6 +273,31 @@ TEST_F(Events, NoLaterEventAndNoOrderOfTheRowsChangesAFeature) {  // T10, T11
     };
     RC_ASSERT(have_same_features(features_with(0, 1), features_with(random.below(200), 3)));
   }));
+}
+
+TEST_F(Events, UsersAndRowsOutsideTheLogsPeriodAreLeftOut) {
+  recipe.install = "number";
+  std::vector<Entry> entries = generated(300, [](int i) {
+    return Entry{"new", 0.001 * i, 1, "", 20000};
+  });
+  entries.push_back({"old", 0.5, 9, "", 19980});
+  EXPECT_THAT(build(entries).table["user"].levels(), ElementsAre("new"));
+  options = {.start = 19900 * kDay, .end = 20000 * kDay + kHour, .keep_immature = true};
+  entries.push_back({"future", 3, 9, "", 20003});
+  EXPECT_THAT(values(build(entries), "spend"), ElementsAre(42, 0));
+}
+
+TEST_F(Events, APlaceholderIsNoIdAndADateIsNotBeforeThatDaysInstall) {
+  recipe.order_id = "text";
+  recipe.install = "number";
+  const UserTable users = build(
+      {{"a", 0, 1, "(not set)", 20000.4}, {"a", 7, 1, "(not set)", 20000.4}, {"NULL", 0, 500}});
+  EXPECT_THAT(values(users, "spend"), ElementsAre(1));
+  EXPECT_THAT(values(users, "ltv"), ElementsAre(1));
+  const Table installs = Table().add_categories("user", {"7.0"}).add_numbers("number", {20000});
+  options.installs = &installs;
+  EXPECT_ERROR(build({{"7", 0, 1}}),
+               "no user of the log is among the installs, whose ids look like '7.0'");
 }
 
 TEST(Simulation, IsShapedLikeThePapersGamesAndItsTruthIsTheMean) {

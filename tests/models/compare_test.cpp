@@ -32,7 +32,7 @@ TEST(Compare, NamesTheModelOrSettingAtFault) {
   const Table table = mixed_table(100, 1);
   EXPECT_ERROR(compare(table, {.target = "y", .settings = {"speed=3"}}, {{"tree"}}),
                "none of the models has the setting speed=3");
-  EXPECT_ERROR(compare(table, {.target = "a"}, {{"ridge", "poisson"}}),
+  EXPECT_ERROR(compare(table, {.target = "a"}, {{"forest-regression", "poisson"}}),
                "poisson, on the training rows of a fold");
 }
 

@@ -197,5 +197,32 @@ TEST_F(Learners, AChangedTreeInAFileIsRefusedOrScoresSafely) {
   }
 }
 
+TEST_F(Learners, CopiesAndRepeatsDoNotLeakThroughALargeCategory) {
+  Random random(3);
+  for (Table* table : {&past, &fresh}) {
+    *table = replacing(*table, "y", [](double y, std::size_t row) { return row % 3 == 0 ? y : 0; });
+    table->add_categories("camp", generated(3000, [&](int) { return message(random.below(300)); }));
+  }
+  const double plain = *trained("forest", {"trees=60"}).evaluate(fresh).auc;
+  EXPECT_GT(*trained("forest-smote", {"trees=60", "folds=2"}).evaluate(fresh).auc, plain - 0.03);
+  past = past.add_numbers("user", all_rows(3000)).take(generated(9000, [](int i) {
+    return static_cast<Row>(i % 3000);
+  }));
+  options.id = "user";
+  const Model boost = trained("boost", {"folds=2"});
+  EXPECT_LT(boost.trees()->sum().importance()[boost.schema.find("camp")], 0.15);
+}
+
+TEST(Svm, ChancesAddUpToThePayersOnSmallTables) {
+  for (const std::uint64_t seed : {1, 7, 8}) {
+    const Table table = synthetic_game(800, seed);
+    const Model model = train(table, {.target = "ltv", .id = "user", .model = "svm"});
+    EXPECT_NEAR(
+        total(model.predict(table).pay_probability) / static_cast<double>(model.labels.payers), 1,
+        0.25)
+        << seed;
+  }
+}
+
 }  // namespace
 }  // namespace baleen::test

@@ -99,9 +99,9 @@ TEST(Objectives, SlopesMatchFiniteDifferences) {
   check_slopes<objective::Awmse>(10, true);
   check_slopes<objective::Quantile>(0.2, false);
   check_slopes<objective::Ziln>(0, false);
-  EXPECT_DOUBLE_EQ(objective::Awmse::weight(1.0, -50.0), 3.5);
-  EXPECT_DOUBLE_EQ(objective::Awmse::weight(-1.0, 50.0), 2);
-  EXPECT_DOUBLE_EQ(objective::Awmse::weight(1.0, 50.0), 1);
+  EXPECT_DOUBLE_EQ(math::awmse_weight(1.0, -50.0), 3.5);
+  EXPECT_DOUBLE_EQ(math::awmse_weight(-1.0, 50.0), 2);
+  EXPECT_DOUBLE_EQ(math::awmse_weight(1.0, 50.0), 1);
 }
 
 /// The least squared error that a greedy tree of this depth leaves, by trying every threshold.

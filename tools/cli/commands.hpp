@@ -15,6 +15,7 @@ struct LogArguments {
   std::string observe;
   std::string cutoff;
   std::string horizon;
+  std::string start;
   std::string end;
   std::string session_gap;
   std::string label = "spend";

@@ -118,10 +118,10 @@ void refuse_points_that_may_group(const Cells& column) {
 
 void find_date_order(const Cells& cells, CsvDialect& dialect) {
   const std::string* day_first =
-      first_match(cells, R"((1[3-9]|[23]\d)[-/]\d\d?[-/](\d\d){1,2}( .*)?)");
+      first_match(cells, R"((1[3-9]|[23]\d)[-/]\d\d?[-/](\d\d){1,2}(,? .*)?)");
   const std::string* month_first =
-      first_match(cells, R"(\d\d?[-/](1[3-9]|[23]\d)[-/](\d\d){1,2}( .*)?)");
-  const std::string* any = first_match(cells, R"(\d\d?[-/]\d\d?[-/](\d\d){1,2}( .*)?)");
+      first_match(cells, R"(\d\d?[-/](1[3-9]|[23]\d)[-/](\d\d){1,2}(,? .*)?)");
+  const std::string* any = first_match(cells, R"(\d\d?[-/]\d\d?[-/](\d\d){1,2}(,? .*)?)");
   if (day_first != nullptr && month_first != nullptr)
     fail("the date '", *day_first, "' has its day first and '", *month_first,
          "' its month; correct one, and give --date-order");
@@ -137,7 +137,7 @@ void find_date_order(const Cells& cells, CsvDialect& dialect) {
 CsvDialect find_dialect(std::string_view sample, const ReadOptions& options) {
   require(sample.find('\0') == std::string_view::npos,
           "it is not UTF-8 text; name its encoding with --encoding, or end a Parquet or gzip "
-          "file's name in .parquet or .gz");
+          "file's name in .parquet or .gz; a pipe needs zcat");
   require(!sample.starts_with("{\""),
           "it looks like JSON; end its name in .jsonl, or give --format jsonl");
   CsvDialect dialect;

@@ -33,6 +33,9 @@ class FormattedNumbers {
     return parse_number(plain);
   }
 
+  /// Empty if no number has had a sign.
+  std::string_view currency() const { return currency_; }
+
  private:
   static bool replace(std::string& text, std::string_view part, std::string_view with) {
     const std::size_t at = text.find(part);

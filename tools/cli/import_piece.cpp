@@ -45,17 +45,21 @@ class CellReader {
   }
 
   /// As many as can be read, from the first on.
-  std::vector<double> values_of(const std::vector<std::string>& cells) {
+  std::vector<double> values_of(const std::vector<std::string>& cells, bool may_be_times) {
     FormattedNumbers numbers(piece_.decimal);
     std::vector<double> values =
         read(cells, [&](const std::string& cell) { return numbers.read(cell); });
-    if (values.size() == cells.size()) return values;
+    sign = numbers.currency();
+    if (values.size() == cells.size() || !may_be_times) return values;
     std::vector<double> days = read(cells, [&](const std::string& cell) {
       const std::optional<Micros> time = cell.size() <= 40 ? times()(cell) : std::nullopt;
       return time ? std::optional(in_days(*time)) : std::nullopt;
     });
     return days.size() > values.size() ? days : values;
   }
+
+  /// Of the last column.
+  std::string_view sign;
 
  private:
   template <class Read>
@@ -91,6 +95,9 @@ ImportedPiece import_piece(const Piece& piece, const ReadOptions& options) {
     const std::string& name = parsed->field(i)->name();
     require(!result.table.contains(name), "two columns are named '", name, "'");
     const bool as_text = is_among(name, options.as_text);
+    const bool is_amount = is_among(name, options.amounts);
+    require(!is_amount || !arrow::is_temporal(parsed->field(i)->type()->id()), "column '", name,
+            "' must hold numbers, not times");
     Column column = import_column(name, *parsed->column(i), as_text);
     if (!as_text && !options.time_zone.empty() && is_local_time(*parsed->field(i)->type())) {
       std::vector<double> days(column.numbers().begin(), column.numbers().end());
@@ -98,22 +105,24 @@ ImportedPiece import_piece(const Piece& piece, const ReadOptions& options) {
         day = std::isnan(day) ? day : in_days(reader.times().from_local(std::llround(day * kDay)));
       column = Column::of_numbers(name, std::move(days));
     } else if (!as_text && !column.is_numeric()) {
-      const std::vector<double> values = reader.values_of(column.levels());
+      const std::vector<double> values = reader.values_of(column.levels(), !is_amount);
       if (values.size() == column.levels().size()) {
+        if (!reader.sign.empty()) result.signs[name] = reader.sign;
         column = Column::of_numbers(
             name, picked<double>(values, Rows(column.codes().begin(), column.codes().end())));
       } else {
         const std::string& word = column.levels()[values.size()];
         const std::string place = piece.place(
             std::ranges::find(column.codes(), values.size()) - column.codes().begin(), word);
-        require(!is_among(name, options.as_numbers), "column '", name,
-                "' must hold numbers or times, but ", place, " has '", word.substr(0, 100),
+        require(!is_among(name, options.as_numbers), "column '", name, "' must hold numbers",
+                is_amount ? "" : " or times", ", but ", place, " has '", word.substr(0, 100),
                 "'; correct it, or give --decimal or --date-order if that is how it is written");
         result.first_words[name] = place;
       }
     }
     result.table.add(std::move(column));
   }
+  refuse_totals_row(result.table);
   return result;
 }
 

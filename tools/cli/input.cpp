@@ -55,12 +55,6 @@ Stream open_pipe(const std::string& path) {
   return std::make_shared<Pipe>(path == "-" ? "/dev/stdin" : path);
 }
 
-Block read_all(const Stream& stream) {
-  arrow::BufferVector blocks;
-  while (blocks.emplace_back(value_of(stream->Read(1 << 22)))->size() > 0) continue;
-  return value_of(arrow::ConcatenateBuffers(blocks));
-}
-
 Stream as_utf8(const Stream& stream, const std::string& encoding) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   require(reinterpret_cast<std::intptr_t>(opened) != -1, "there is no encoding '", encoding, "'");
@@ -86,27 +80,56 @@ Stream as_utf8(const Stream& stream, const std::string& encoding) {
 
 }  // namespace
 
-bool Input::can_reopen() const { return held != nullptr || !is_pipe(path); }
+Input::Input(std::string given, bool is_parquet) : path(std::move(given)) {
+  if (!is_pipe(path)) return;
+  constexpr std::int64_t kStart = 1 << 22;
+  rest_ = open_pipe(path);
+  held_ = value_of(rest_->Read(kStart));
+  if (is_parquet || held_->size() < kStart) *this = whole();
+}
+
+Input Input::start() const {
+  Input result = *this;
+  if (rest_ != nullptr)
+    result.held_ = arrow::SliceBuffer(
+        held_, 0, static_cast<std::int64_t>(std::string_view(*held_).rfind('\n') + 1));
+  result.rest_ = nullptr;
+  return result;
+}
+
+Input Input::whole() const {
+  Input result = *this;
+  if (rest_ == nullptr) return result;
+  arrow::BufferVector blocks{held_};
+  while (blocks.emplace_back(value_of(rest_->Read(1 << 22)))->size() > 0) continue;
+  result.held_ = value_of(arrow::ConcatenateBuffers(blocks));
+  result.rest_ = nullptr;
+  return result;
+}
 
 std::shared_ptr<arrow::io::RandomAccessFile> Input::file() const {
-  if (held != nullptr || is_pipe(path))
-    return std::make_shared<arrow::io::BufferReader>(held != nullptr ? held
-                                                                     : read_all(open_pipe(path)));
+  if (held_ != nullptr) return std::make_shared<arrow::io::BufferReader>(held_);
   return value_of(arrow::io::ReadableFile::Open(path));
 }
 
 Stream Input::text(const std::string& encoding) const {
   static const auto gzip = value_of(arrow::util::Codec::Create(arrow::Compression::GZIP));
-  Stream stream = can_reopen() ? file() : open_pipe(path);
+  const auto after_the_start = [first = held_](const Block& block) mutable -> arrow::Result<Block> {
+    if (first == nullptr) return block;
+    return arrow::ConcatenateBuffers({std::exchange(first, nullptr), block});
+  };
+  Stream stream = rest_ == nullptr
+                      ? Stream(file())
+                      : std::make_shared<arrow::io::TransformInputStream>(rest_, after_the_start);
   if (names_gzip(path))
     stream = value_of(arrow::io::CompressedInputStream::Make(gzip.get(), stream));
   return encoding.empty() ? stream : as_utf8(stream, encoding);
 }
 
-InputFiles inputs_at(const std::vector<std::string>& paths, bool hold) {
+InputFiles inputs_at(const std::vector<std::string>& paths, const FileFormat& format) {
   InputFiles inputs;
   for (const std::string& path : paths)
-    inputs.push_back({path, hold && is_pipe(path) ? read_all(open_pipe(path)) : nullptr});
+    inputs.emplace_back(path, format.kind == "parquet" || names_parquet(path));
   return inputs;
 }
 

@@ -13,8 +13,8 @@ void run_features(const Arguments& arguments) {
   check_output(arguments.out, arguments);
   const Recipe recipe = recipe_of(arguments);
   const UserTable users =
-      read_users(inputs_at(arguments.tables, true), recipe, arguments, arguments.categorical,
-                 {.keep_immature = arguments.log.keep_immature}, console);
+      read_users(inputs_at(arguments.tables, arguments.format), recipe, arguments,
+                 arguments.categorical, {.keep_immature = arguments.log.keep_immature}, console);
   describe_guarded(write_table(arguments.out, users.table, {.threads = arguments.threads}),
                    console);
 }

@@ -48,6 +48,10 @@ void print_ledger(const UserTable& users, bool is_scoring, Console& console) {
   console.say(users.table.rows(), " users",
               users.recipe.cutoff ? ", observed until " + time_text(*users.recipe.cutoff) : "",
               "; the log ends at ", time_text(users.end), '.');
+  if (ledger.early_users > 0)
+    console.say(
+        ledger.early_users,
+        " users installed before the log starts, and are left out; --start says when that is.");
   if (ledger.immature_users > 0 && !is_scoring)
     console.say(ledger.immature_users,
                 " users are immature: their horizon has not ended, so they have no label.");
@@ -90,15 +94,22 @@ UserTable read_users(const InputFiles& inputs, const Recipe& recipe, const Argum
                      const std::vector<std::string>& as_text, LogOptions options,
                      Console& console) {
   options.threads = arguments.threads;
+  if (recipe.uses_installs && arguments.log.installs.empty())
+    console.warn(
+        "the model was trained with --installs. Without them, users who have no event are "
+        "missing.");
+  if (!arguments.log.start.empty()) options.start = time_of(arguments.log.start, recipe, arguments);
   if (!arguments.log.end.empty()) options.end = time_of(arguments.log.end, recipe, arguments);
-  TimeParser("", recipe.time_zone);  // A wrong name is an error even if no time needs it.
-  const InputFiles install_files = inputs_at(arguments.log.installs, true);
+  // A wrong name is an error even if no time needs it.
+  const TimeParser zone_check("", recipe.time_zone);
+  const InputFiles install_files = inputs_at(arguments.log.installs, arguments.format);
   ReadOptions events{
       .format = arguments.format, .time_zone = recipe.time_zone, .threads = arguments.threads};
   events.need_text({recipe.user});
   ReadOptions users = events;
   (install_files.empty() ? events : users).need_numbers({recipe.install});
-  events.need_numbers({recipe.time, recipe.amount, recipe.quantity, recipe.refunded});
+  events.need_numbers({recipe.time});
+  events.need_amounts({recipe.amount, recipe.quantity, recipe.refunded});
   events.need_numbers(recipe.numbers);
   events.need_text({recipe.order_id, recipe.currency, recipe.event, recipe.session});
   for (const std::string& name : recipe.attributes) {

@@ -75,6 +75,10 @@ CLI::Validator duration_check() {
 /// What may differ between the log that a model was trained on and the next.
 CLI::Option* add_log_period(CLI::App& command, LogArguments& log) {
   const char* group = "Logs";
+  command
+      .add_option("--start", log.start,
+                  "From when the log is complete (default: about its first time)")
+      ->group(group);
   command.add_option("--end", log.end, "Up to when the log is complete (default: its last time)")
       ->group(group);
   add_list(command, "--installs", log.installs,
@@ -104,7 +108,7 @@ CLI::Option* add_log(CLI::App& command, LogArguments& log) {
   add("--observe", log.observe, "How long each user is observed from their start, such as 7d")
       ->check(duration_check())
       ->excludes(add_log_period(command, log));
-  for (const char* name : {"--end", "--installs", "--rates", "--cutoff"})
+  for (const char* name : {"--start", "--end", "--installs", "--rates", "--cutoff"})
     command.get_option(name)->needs(user);
   add("--quantity", recipe.quantity, "A column that multiplies the amount");
   add("--install", recipe.install, "The column of each user's start (default: their first event)");

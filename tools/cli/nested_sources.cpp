@@ -13,6 +13,7 @@
 #include <set>
 
 #include "column_names.hpp"
+#include "json_members.hpp"
 #include "source.hpp"
 #include "text_blocks.hpp"
 
@@ -21,19 +22,25 @@ namespace {
 
 using Array = std::shared_ptr<arrow::Array>;
 
-/// For each row, the value under `key`, or null.
-Array values_under(const arrow::ListArray& lists, const arrow::StructArray& entries,
-                   const std::string& key) {
-  const auto& keys = static_cast<const arrow::StringArray&>(*entries.GetFieldByName("key"));
-  arrow::Int32Builder places;
-  for (std::int64_t row = 0; row < lists.length(); ++row) {
-    std::int32_t at = lists.value_offset(row);
-    const std::int32_t end = at + (lists.IsNull(row) ? 0 : lists.value_length(row));
-    while (at < end && keys.GetView(at) != key) ++at;
+/// For each row, the value under `key`, or null. Nothing unless these are lists of keys and values.
+template <class Lists, class Keys>
+Array values_under(const arrow::Array& array, const std::string& key) {
+  const auto* lists = dynamic_cast<const Lists*>(&array);
+  const auto* entries =
+      lists == nullptr ? nullptr : dynamic_cast<const arrow::StructArray*>(lists->values().get());
+  const auto* keys = entries == nullptr
+                         ? nullptr
+                         : dynamic_cast<const Keys*>(entries->GetFieldByName("key").get());
+  if (keys == nullptr || entries->GetFieldByName("value") == nullptr) return nullptr;
+  arrow::Int64Builder places;
+  for (std::int64_t row = 0; row < lists->length(); ++row) {
+    std::int64_t at = lists->value_offset(row);
+    const std::int64_t end = at + (lists->IsNull(row) ? 0 : lists->value_length(row));
+    while (at < end && keys->GetView(at) != key) ++at;
     check(at < end ? places.Append(at) : places.AppendNull());
   }
   return value_of(
-      arrow::compute::Take(*entries.GetFieldByName("value"), *value_of(places.Finish())));
+      arrow::compute::Take(*entries->GetFieldByName("value"), *value_of(places.Finish())));
 }
 
 class Flattener {
@@ -68,24 +75,21 @@ class Flattener {
         add(path + '.' + parts->type()->field(i)->name(), value_of(parts->GetFlattenedField(i)));
       return;
     }
-    const auto* lists = dynamic_cast<const arrow::ListArray*>(array.get());
-    const auto* entries =
-        lists == nullptr ? nullptr : dynamic_cast<const arrow::StructArray*>(lists->values().get());
-    const Array keys = entries == nullptr ? nullptr : entries->GetFieldByName("key");
-    if (keys == nullptr || keys->type_id() != arrow::Type::STRING ||
-        entries->GetFieldByName("value") == nullptr) {
-      names_.push_back(path);
-      arrays_.push_back(array);
-      return;
-    }
+    names_.push_back(path);
+    arrays_.push_back(array);
     std::set<std::string> wanted;
     for (const std::string& name : options_.needed) {
       const std::size_t start = path.size() + 1;
       if (name_key(name).starts_with(name_key(path) + '.'))
         wanted.insert(name.substr(start, name.find('.', start) - start));
     }
-    for (const std::string& key : wanted)
-      add(message(path, '.', key), values_under(*lists, *entries, key));
+    for (const std::string& key : wanted) {
+      for (const Array& values :
+           {values_under<arrow::ListArray, arrow::StringArray>(*array, key),
+            values_under<arrow::LargeListArray, arrow::LargeStringArray>(*array, key)}) {
+        if (values != nullptr) add(message(path, '.', key), values);
+      }
+    }
   }
 
   const ReadOptions& options_;
@@ -104,36 +108,20 @@ std::shared_ptr<arrow::DataType> without_times(const std::shared_ptr<arrow::Data
   return type->id() == arrow::Type::TIMESTAMP ? arrow::utf8() : type;
 }
 
-/// Arrow's parser recurses.
-void refuse_deep_nesting(const TextBlock& block) {
-  constexpr int kDeepest = 64;
-  int depth = 0;
-  bool is_text = false, is_escaped = false;
-  for (std::size_t line = block.first_line; const char c : std::string_view(*block.bytes)) {
-    if (c == '\n') ++line, depth = 0, is_text = false;
-    if (c == '"' && !is_escaped) is_text = !is_text;
-    is_escaped = c == '\\' && !is_escaped;
-    if (!is_text) depth += c == '{' || c == '[' ? 1 : c == '}' || c == ']' ? -1 : 0;
-    if (depth > kDeepest) fail("line ", line, " is nested more than ", kDeepest, " levels deep");
-  }
-}
-
 ArrowTable parse_json(const TextBlock& block, const ReadOptions& options) {
-  refuse_deep_nesting(block);
+  const auto bytes = arrow::Buffer::FromString(needed_members(block, options));
   auto reading = arrow::json::ReadOptions::Defaults();
   reading.use_threads = false;
-  reading.block_size = static_cast<std::int32_t>(block.bytes->size()) + 1;
+  reading.block_size = static_cast<std::int32_t>(bytes->size()) + 1;
   auto parsing = arrow::json::ParseOptions::Defaults();
   const auto parse = [&] {
-    auto table =
-        value_of(arrow::json::TableReader::Make(
-                     arrow::default_memory_pool(),
-                     std::make_shared<arrow::io::BufferReader>(block.bytes), reading, parsing))
-            ->Read();
+    auto table = value_of(arrow::json::TableReader::Make(
+                              arrow::default_memory_pool(),
+                              std::make_shared<arrow::io::BufferReader>(bytes), reading, parsing))
+                     ->Read();
     if (std::smatch row; !table.ok() && std::regex_search(table.status().message(), row,
                                                           std::regex(" in row (\\d+)")))
-      fail(block.place(std::stoul(row[1]), ""), ": ", row.prefix(),
-           " Each line must be one object.");
+      fail(block.place(std::stoul(row[1]), ""), ": ", row.prefix());
     return value_of(value_of(std::move(table))->CombineChunksToBatch());
   };
   auto batch = parse();
@@ -153,6 +141,8 @@ void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leav
 Source open_json(const Input& input, const ReadOptions& options) {
   TextBlocks blocks(input.text(options.format.encoding));
   if (blocks.sample().starts_with("\xEF\xBB\xBF")) blocks.skip(3);
+  require(!trimmed(blocks.sample()).starts_with('['),
+          "it is one JSON array; write an object on each line");
   return [blocks, &options]() mutable -> Piece {
     TextBlock block;
     do {

@@ -22,6 +22,8 @@ struct ReadOptions {
   std::vector<std::string> as_text{};
   std::vector<std::string> as_numbers{};
   std::vector<std::string> ignored{};
+  /// Those of the numbers that cannot be times.
+  std::vector<std::string> amounts{};
   /// Whether columns that are not needed are read too.
   bool keep_others = false;
   /// Of times that are written without one; empty is UTC.
@@ -32,6 +34,9 @@ struct ReadOptions {
   void need(const std::vector<std::string>& names) { add(names, needed); }
   void need_text(const std::vector<std::string>& names) { need(names), add(names, as_text); }
   void need_numbers(const std::vector<std::string>& names) { need(names), add(names, as_numbers); }
+  void need_amounts(const std::vector<std::string>& names) {
+    need_numbers(names), add(names, amounts);
+  }
 
  private:
   static void add(const std::vector<std::string>& names, std::vector<std::string>& to) {

@@ -12,7 +12,6 @@
 #include "baleen/core/thread_pool.hpp"
 #include "file_kinds.hpp"
 #include "import_piece.hpp"
-#include "tidy_table.hpp"
 
 namespace baleen::cli {
 namespace {
@@ -94,6 +93,12 @@ class TableReader {
       if (slot.piece.first_words.contains(name))
         first_words.emplace(name,
                             message(slot.piece.first_words.at(name), " of ", slot.input->name()));
+      if (slot.piece.signs.contains(name)) {
+        const std::string_view sign = slot.piece.signs.at(name),
+                               earlier = signs_.emplace(name, sign).first->second;
+        require(sign == earlier, "column '", name, "' of ", slot.input->name(), " has amounts in ",
+                sign, " after some in ", earlier, ", which cannot be added");
+      }
       if (is_first) add_column(name), options.needed.push_back(name);
       const auto own = std::ranges::find(columns, name, &Column::name);
       require(own != columns.end(), slot.input->name(), " has the column '", name,
@@ -136,11 +141,13 @@ class TableReader {
   Source source_;
   bool has_rows_ = false;
   std::set<std::string> seen_;
+  std::map<std::string, std::string_view> signs_;
 };
 
 }  // namespace
 
-WholeTable read_table(const InputFiles& inputs, ReadOptions options) {
+WholeTable read_table(InputFiles inputs, ReadOptions options) {
+  for (Input& input : inputs) input = input.whole();
   std::map<std::string, std::string> first_words;
   for (;;) {
     TableReader reader(inputs, options);
@@ -149,27 +156,20 @@ WholeTable read_table(const InputFiles& inputs, ReadOptions options) {
     options.as_text = reader.options.as_text;
     if (reader.is_stale) continue;
     arrow::default_memory_pool()->ReleaseUnused();
-    Table table(std::move(reader.columns));
-    refuse_totals_row(table);
-    return {std::move(table), std::move(first_words)};
+    return {Table(std::move(reader.columns)), std::move(first_words)};
   }
 }
 
 void stream_table(const InputFiles& inputs, const ReadOptions& options,
                   const std::function<void(const Table&)>& take) {
   TableReader reader(inputs, options);
-  // A part waits for the next, so that the last can be checked before anything of it is written.
-  Table last;
   for (bool has_more = true; has_more;) {
     has_more = reader.read_round();
-    if (reader.columns.empty() || reader.columns[0].size() == 0) continue;
-    if (last.rows() > 0) take(last);
     std::vector<Column> empty;
     for (const Column& column : reader.columns) empty.push_back(column.take({}));
-    last = Table(std::exchange(reader.columns, std::move(empty)));
+    const Table part(std::exchange(reader.columns, std::move(empty)));
+    if (part.rows() > 0) take(part);
   }
-  refuse_totals_row(last);
-  take(last);
 }
 
 bool has_columns(const Input& input, const FileFormat& format,
@@ -177,7 +177,7 @@ bool has_columns(const Input& input, const FileFormat& format,
   ReadOptions options{.format = format};
   options.need_text(names);
   try {
-    const Piece piece = open_source(input, options, {})();
+    const Piece piece = open_source(input.start(), options, {})();
     return !piece.parse || std::cmp_equal(piece.parse()->num_columns(),
                                           std::set(names.begin(), names.end()).size());
   } catch (const Error&) {

@@ -18,15 +18,14 @@ struct WholeTable {
   std::map<std::string, std::string> first_words;
 };
 
-/// The inputs must be able to open again.
-WholeTable read_table(const InputFiles& inputs, ReadOptions options);
+WholeTable read_table(InputFiles inputs, ReadOptions options);
 
 /// Calls take(part) for a few megabytes at a time. Each needed column must be named as text or as
 /// numbers.
 void stream_table(const InputFiles& inputs, const ReadOptions& options,
                   const std::function<void(const Table&)>& take);
 
-/// Whether the start of an input, which must be able to open again, has all these columns.
+/// Whether the start of an input has all these columns.
 bool has_columns(const Input& input, const FileFormat& format,
                  const std::vector<std::string>& names);
 

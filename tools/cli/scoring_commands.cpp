@@ -37,9 +37,10 @@ bool is_log(const Model& model, const InputFiles& inputs, const Arguments& argum
   const LogArguments& log = arguments.log;
   if (model.recipe && !has_columns(inputs[0], arguments.format, model.schema.number_columns()))
     return true;
-  require(
-      log.cutoff.empty() && log.end.empty() && log.installs.empty() && log.rates.empty(),
-      "--cutoff, --end, --installs and --rates are for a log, and a model that was trained on one");
+  require(log.cutoff.empty() && log.start.empty() && log.end.empty() && log.installs.empty() &&
+              log.rates.empty(),
+          "--cutoff, --start, --end, --installs and --rates are for a log, and a model that was "
+          "trained on one");
   return false;
 }
 
@@ -106,7 +107,7 @@ struct LabelledUsers {
 
 /// Without --cohort, the report takes the model's first categories, and of a log the install week.
 LabelledUsers read_labelled(const Model& model, const Arguments& arguments, Console& console) {
-  const InputFiles inputs = inputs_at(arguments.tables, true);
+  const InputFiles inputs = inputs_at(arguments.tables, arguments.format);
   std::vector<std::string> cohorts = arguments.cohorts;
   if (cohorts.empty())
     cohorts = category_names(model), cohorts.resize(std::min<std::size_t>(cohorts.size(), 3));
@@ -147,7 +148,7 @@ void run_predict(const Arguments& arguments) {
   const std::string id = arguments.id.empty() ? model.id : arguments.id;
   require(!is_among(id, model.schema.number_columns()), "column '", id,
           "' cannot be the id: the model reads it as a number");
-  const InputFiles inputs = inputs_at(arguments.tables, model.recipe.has_value());
+  const InputFiles inputs = inputs_at(arguments.tables, arguments.format);
   const std::size_t guarded = write_parts(
       arguments.out, {.precision = Precision::kSingle, .threads = arguments.threads},
       [&](const TakeTable& write) {

@@ -50,13 +50,13 @@ Table read_training_table(const Arguments& arguments, Console& console) {
                       .threads = arguments.threads};
   reading.need_text({arguments.id});
   reading.need_text(arguments.categorical);
-  reading.need_numbers(
-      {arguments.target, arguments.weight, arguments.exposure, arguments.split_by_time});
+  reading.need_amounts({arguments.target, arguments.weight, arguments.exposure});
+  reading.need_numbers({arguments.split_by_time});
   for (const std::string& name : reading.ignored)
     require(!is_among(name, reading.needed), "column '", name,
             "' cannot be ignored: another option names it");
   reading.need(reading.ignored);
-  WholeTable read = read_table(inputs_at(arguments.tables, true), reading);
+  WholeTable read = read_table(inputs_at(arguments.tables, arguments.format), reading);
   describe_text_columns(read, console);
   return std::move(read.table);
 }
@@ -64,8 +64,8 @@ Table read_training_table(const Arguments& arguments, Console& console) {
 /// From a table, or from a log, for which it completes the options.
 Table training_users(const Arguments& arguments, TrainOptions& options, Console& console) {
   if (arguments.log.recipe.user.empty()) return read_training_table(arguments, console);
-  UserTable users = read_users(inputs_at(arguments.tables, true), recipe_of(arguments), arguments,
-                               arguments.categorical, {}, console);
+  UserTable users = read_users(inputs_at(arguments.tables, arguments.format), recipe_of(arguments),
+                               arguments, arguments.categorical, {}, console);
   options = options_for(users, options);
   options.ignore = arguments.ignore;
   if (!options.time.empty() &&

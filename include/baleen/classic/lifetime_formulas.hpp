@@ -58,7 +58,7 @@ struct BgNbd {
 
   /// Of having left against being alive.
   double log_odds_gone(const Customer& c) const {
-    if (c.repeats == 0) return -INFINITY;
+    if (c.repeats == 0) return -HUGE_VAL;
     return std::log(a / (b + c.repeats - 1)) +
            (r + c.repeats) * std::log((alpha + c.age) / (alpha + c.recency));
   }
@@ -93,7 +93,7 @@ struct ParetoNbd {
   double r, alpha, s, beta;
 
   double log_odds_gone(const Customer& c) const {
-    if (c.recency >= c.age) return -INFINITY;
+    if (c.recency >= c.age) return -HUGE_VAL;
     const double k = r + s + c.repeats, h = alpha >= beta ? s + 1 : r + c.repeats,
                  larger = std::max(alpha, beta);
     const auto log_f = [&](double time) {

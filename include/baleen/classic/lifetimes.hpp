@@ -36,8 +36,10 @@ Model most_likely(std::span<const Customer> customers, const Make& make) {
           return NAN;
         const Model model = model_at(logs);
         double total = 0;
-        for (const auto& [customer, count] : counts)
-          total -= count * model.log_likelihood(std::make_from_tuple<Customer>(customer));
+        for (const auto& [customer, count] : counts) {
+          const auto [repeats, recency, age, mean_spend] = customer;
+          total -= count * model.log_likelihood({repeats, recency, age, mean_spend});
+        }
         return total;
       }));
 }
@@ -135,9 +137,9 @@ struct LifetimeModel {
         }
       });
     };
-    options.process == PurchaseProcess::kBgNbd
-        ? score_with(std::make_from_tuple<BgNbd>(parameters))
-        : score_with(std::make_from_tuple<ParetoNbd>(parameters));
+    const auto& p = parameters;
+    options.process == PurchaseProcess::kBgNbd ? score_with(BgNbd{p[0], p[1], p[2], p[3]})
+                                               : score_with(ParetoNbd{p[0], p[1], p[2], p[3]});
     return outputs;
   }
 };

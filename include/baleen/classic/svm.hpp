@@ -145,7 +145,8 @@ class SvmSearch {
       folds_.emplace_back(part(folds.split(fold).train), part(folds.split(fold).held_out));
   }
 
-  /// 0 for a setting that is slow to converge even here.
+  /// 0 for a setting that is slow to converge even here. Of near ties the one with fewer support
+  /// vectors wins: where every point is one, the decision values have no steady scale.
   double quality(const Setting& setting) const {
     ThreadPool alone(1);
     double total = 0;
@@ -157,7 +158,9 @@ class SvmSearch {
           SvmSolver(train.points, costs, setting.kind, limits, alone).solve();
       if (!machine) return 0;
       const std::vector<double> values = machine->decide(held_out.points);
-      total += auc(held_out.weights, values).value_or(0);
+      total += auc(held_out.weights, values).value_or(0) -
+               0.02 * static_cast<double>(machine->coefficients.size()) /
+                   static_cast<double>(costs.size());
     }
     return total;
   }
@@ -177,41 +180,59 @@ class SvmSearch {
   std::vector<std::pair<Part, Part>> folds_;
 };
 
+/// What the search and the fit both start from.
+struct SvmProblem {
+  SvmProblem(const Sample& sample, const SvmOptions& options) {
+    require(sample.rows.size() <= kMostSvmRows, "a kernel SVM takes at most ", kMostSvmRows,
+            " rows, and this has ", sample.rows.size(), "; use a sample of them, or a forest");
+    for (const double value : {options.cost, options.gamma, options.offset})
+      require(value >= 0 && value < 1e30,
+              "cost, gamma and offset must be at least 0, and finite, not ", value);
+    require(options.degree >= 0 && options.degree <= kHighestDegree, "the degree must be at most ",
+            kHighestDegree, ", not ", options.degree);
+    require(options.tolerance >= 1e-6 && options.cache_megabytes >= 0,
+            "the tolerance must be at least 1e-6, and the cache at least 0");
+    const Labels classes = sample.labels.classes(sample.rows);
+    const double pay = options.balance ? classes.mean(sample.rows) : 0.5;
+    for (const Row row : sample.rows)
+      weights.push_back(classes.weight(row) / (2 * (classes.values[row] > 0 ? pay : pay - 1)));
+    encoder =
+        Encoder::fit(sample.schema, sample.inputs, sample.rows, {options.log_scale}, sample.pool);
+    points = Points::of(encoder, sample.inputs, sample.rows, sample.pool);
+    setting = SvmSearch(points, weights, options, sample).best();
+  }
+
+  /// With each point's class as their sign.
+  std::vector<double> weights;
+  Encoder encoder;
+  Points points;
+  SvmSearch::Setting setting{};
+};
+
 }  // namespace classic
 
-inline void require_svm_rows(std::size_t rows) {
-  require(rows <= kMostSvmRows, "a kernel SVM takes at most ", kMostSvmRows, " rows, and this has ",
-          rows, "; use a sample of them, or a forest");
+/// The options with what the grid search chooses.
+inline SvmOptions searched(const Sample& sample, SvmOptions options) {
+  const auto [cost, kind] = classic::SvmProblem(sample, options).setting;
+  options.cost = cost;
+  options.gamma = kind.gamma;
+  options.degree = kind.degree;
+  return options;
 }
 
 inline SvmModel learn(const Sample& sample, const SvmOptions& options) {
-  require_svm_rows(sample.rows.size());
-  for (const double value : {options.cost, options.gamma, options.offset})
-    require(value >= 0 && value < 1e30,
-            "cost, gamma and offset must be at least 0, and finite, not ", value);
-  require(options.degree >= 0 && options.degree <= kHighestDegree, "the degree must be at most ",
-          kHighestDegree, ", not ", options.degree);
-  require(options.tolerance >= 1e-6 && options.cache_megabytes >= 0,
-          "the tolerance must be at least 1e-6, and the cache at least 0");
-  const Labels classes = sample.labels.classes(sample.rows);
-  const double pay = options.balance ? classes.mean(sample.rows) : 0.5;
-  std::vector<double> costs;
-  for (const Row row : sample.rows)
-    costs.push_back(classes.weight(row) / (2 * (classes.values[row] > 0 ? pay : pay - 1)));
-
-  Encoder encoder =
-      Encoder::fit(sample.schema, sample.inputs, sample.rows, {options.log_scale}, sample.pool);
-  const auto points = classic::Points::of(encoder, sample.inputs, sample.rows, sample.pool);
-  const auto setting = classic::SvmSearch(points, costs, options, sample).best();
-  for (double& cost : costs) cost *= setting.cost;
+  classic::SvmProblem problem(sample, options);
+  const auto [cost, kind] = problem.setting;
+  for (double& weight : problem.weights) weight *= cost;
   sample.progress(0.5);
   const classic::SolverLimits limits{options.tolerance,
-                                     std::max<std::size_t>(10'000'000, 200 * costs.size()),
+                                     std::max<std::size_t>(10'000'000, 200 * sample.rows.size()),
                                      static_cast<std::size_t>(options.cache_megabytes) << 20U};
-  auto machine = classic::SvmSolver(points, costs, setting.kind, limits, sample.pool).solve();
-  require(machine.has_value(), "the SVM does not converge with cost ", setting.cost, " and gamma ",
-          setting.kind.gamma, "; lower them");
-  return {std::move(encoder), setting.cost, *std::move(machine)};
+  auto machine =
+      classic::SvmSolver(problem.points, problem.weights, kind, limits, sample.pool).solve();
+  require(machine.has_value(), "the SVM does not converge with cost ", cost, " and gamma ",
+          kind.gamma, "; lower them");
+  return {std::move(problem.encoder), cost, *std::move(machine)};
 }
 
 }  // namespace baleen

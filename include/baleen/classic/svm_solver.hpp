@@ -145,6 +145,11 @@ class SvmSolver {
          std::max(limits_.tolerance / 2, (most_ - least_) / 10), 8 * kWorkingSet});
     std::vector<std::pair<Row, double>> changes;
     for (std::size_t i = 0; i < working_.size(); ++i) {
+      // One that misses its bound by rounding would count as free, and set the bias alone.
+      for (const double bound : {lowest[i], highest[i]}) {
+        if (std::abs(coefficients[i] - bound) < 1e-11 * (highest[i] - lowest[i]))
+          coefficients[i] = bound;
+      }
       const double change =
           coefficients[i] - std::exchange(coefficients_[working_[i]], coefficients[i]);
       if (change != 0) changes.emplace_back(working_[i], change);

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/data/splits.hpp"
 #include "baleen/data/stand_ins.hpp"
 
 namespace baleen {
@@ -15,6 +16,9 @@ namespace baleen {
 /// What to learn from a table. Every column that is not named here is a feature.
 struct Task {
   std::string target;
+  /// Marks the rows of one user, and a row's oversampled copies, so that none learns from another's
+  /// label.
+  std::string id{};
   std::string weight{};
   /// The time, or other size, over which the target was counted. The model then gives rates.
   std::string exposure{};
@@ -50,13 +54,16 @@ struct Task {
     const Rows rows = training_rows(labels);
     const Rows held_out = labels.counted(validation);
     SchemaOptions options{ignore, categorical, min_level_rows, true, keeps_missing};
-    for (const std::string& name : {target, weight, exposure}) {
+    for (const std::string& name : {target, id, weight, exposure}) {
       if (!name.empty()) options.exclude.push_back(name);
     }
     ThreadPool pool(threads);
     const Schema schema = Schema::fit(table, rows, options, pool);
     const Inputs inputs = schema.read(table);
-    return work(Sample{schema, inputs, labels, rows, held_out, pool, seed});
+    Sample sample{schema, inputs, labels, rows, held_out, pool, seed};
+    const Rows groups = id.empty() ? Rows() : Grouping(table[id]).of_row;
+    sample.groups = groups;
+    return work(sample);
   }
 };
 

@@ -137,13 +137,15 @@ struct Sample {
   std::uint64_t seed = 0;
   /// Called now and then with the share of the work that is done. It may throw.
   std::function<void(double)> progress = [](double /*done*/) {};
+  /// For each row of the table, a number that its copies and its user's other rows share; or empty.
+  std::span<const Row> groups{};
 
   Sample with(const Labels& others) const {
-    return {schema, inputs, others, rows, validation, pool, seed, progress};
+    return {schema, inputs, others, rows, validation, pool, seed, progress, groups};
   }
 
   Sample on(std::span<const Row> others) const {
-    return {schema, inputs, labels, others, {}, pool, seed, progress};
+    return {schema, inputs, labels, others, {}, pool, seed, progress, groups};
   }
 };
 

@@ -62,8 +62,7 @@ struct Tweedie {
   static constexpr int kOutputs = 1;
   template <class T>
   static T loss(const T* score, const T& y, const T& power) {
-    const T below = power - T(1), above = T(2) - power;
-    return y * exp(-below * score[0]) / below + exp(above * score[0]) / above;
+    return math::tweedie(score[0], y, power);
   }
   template <class T>
   static Slope<T> slope(int /*output*/, const T* score, const T& y, const T& power) {
@@ -73,36 +72,27 @@ struct Tweedie {
   }
 };
 
-/// The pinball loss.
 struct Quantile {
   static constexpr int kOutputs = 1;
   template <class T>
   static T loss(const T* score, const T& y, const T& level) {
-    return slope(0, score, y, level).gradient * (score[0] - y);
+    return math::pinball(score[0], y, level);
   }
   template <class T>
   static Slope<T> slope(int /*output*/, const T* score, const T& y, const T& level) {
-    return {where(score[0] < y, -level, T(1) - level), T(1)};
+    return {pinball_slope(score[0], y, level), T(1)};
   }
 };
 
-/// AgentLTV's squared error, weighted up where the sign is wrong. The weight counts as a constant.
-/// Its slopes are for money, of which a label of 1 is `unit`.
 struct Awmse {
   static constexpr int kOutputs = 1;
   template <class T>
-  static T weight(const T& score, const T& money) {
-    const T if_negative = where(score > T(0), T(2.5) - T(0.02) * money, T(1));
-    const T if_positive = where(score < T(0), T(1.5) + T(0.01) * money, T(1));
-    return where(money < T(0), if_negative, where(money > T(0), if_positive, T(1)));
-  }
-  template <class T>
   static T loss(const T* score, const T& y, const T& unit) {
-    return weight(score[0], y * unit) * math::squared_error(score[0], y);
+    return math::awmse(score[0], y, unit);
   }
   template <class T>
   static Slope<T> slope(int /*output*/, const T* score, const T& y, const T& unit) {
-    const T twice = T(2) * weight(score[0], y * unit);
+    const T twice = T(2) * awmse_weight(score[0], y * unit);
     return {twice * (score[0] - y), twice};
   }
 };

@@ -39,16 +39,14 @@ class CohortSpread {
     require(!labels.empty(), "cohort intervals need reference users");
     for (const double score : scores)
       usual_size_ += std::abs(score) / static_cast<double>(scores.size());
-    double bias = 0, sizes = 0;
-    for (std::size_t row = 0; row < labels.size(); ++row)
-      bias += labels[row] - scores[row], sizes += size_of(scores[row]);
+
     can_be_negative_ = std::ranges::min(labels) < 0;
     // Bands narrow towards the top, where the money is.
     constexpr std::size_t kFewestUsers = 100;
     Band band;
     Ranked(scores).for_each_tie([&](std::span<const Row> tied, std::size_t above) {
       for (const Row row : tied)
-        band.errors.push_back((labels[row] - scores[row]) / size_of(scores[row]) - bias / sizes);
+        band.errors.push_back((labels[row] - scores[row]) / size_of(scores[row]));
       band.lowest = scores[tied[0]];
       if (band.errors.size() >= std::max(kFewestUsers, above / 5) ||
           above + tied.size() == labels.size())
@@ -56,7 +54,7 @@ class CohortSpread {
     });
   }
 
-  /// The interval takes the model's total over all the reference users to be right.
+  /// Where the model is off on the reference users, the interval lies to that side of the mean.
   CohortTotal total(Values scores, double coverage = 0.8, std::uint64_t seed = 0) const {
     const double mean = std::accumulate(scores.begin(), scores.end(), 0.0);
     std::vector<double> totals(1000, mean);

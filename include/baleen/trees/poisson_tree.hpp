@@ -71,7 +71,7 @@ struct PoissonGrowth {
     }
     const double root_rate = sample.labels.mean(sample.rows);
     if (options.shrink > 0 && root_rate > 0) {
-      const double count = 1 / (options.shrink * options.shrink);
+      const double count = std::min(1 / (options.shrink * options.shrink), 1e30);
       prior_ = {count, count / root_rate};
     }
     price = whole == nullptr ? options.complexity * assess(all).risk

@@ -44,6 +44,7 @@ class TreeWriter {
         "fontname=Helvetica];\n  edge [fontname=Helvetica];\n";
     for (int at = 0; at < tree_.size(); ++at) {
       const TreeNode& node = tree_.nodes[at];
+      if (is_empty(at)) continue;
       const double shade = most.value > least.value
                                ? std::sqrt((node.value - least.value) / (most.value - least.value))
                                : 0;
@@ -53,6 +54,7 @@ class TreeWriter {
       if (node.is_leaf()) continue;
       const bool high_is_less = tree_.nodes[node.low + 1].value < tree_.nodes[node.low].value;
       for (const bool is_high : {high_is_less, !high_is_less}) {
+        if (is_empty(node.low + (is_high ? 1 : 0))) continue;
         Condition condition(sum_, schema_, node.rule.feature);
         condition.narrow(tree_, node, is_high);
         text += message("  n", at, " -> n", node.low + (is_high ? 1 : 0), " [label=\" ",
@@ -69,6 +71,9 @@ class TreeWriter {
     require(options_.tree < sum_.trees.size(), "the model has only ", sum_.trees.size(), " trees");
     return sum_.trees[options_.tree];
   }
+
+  /// An oblivious tree has branches that no row took, or ever could.
+  bool is_empty(int at) const { return at > 0 && tree_.nodes[at].rows == 0; }
 
   static std::string escaped(const std::string& text) {
     std::string result;
@@ -91,6 +96,7 @@ class TreeWriter {
   void collect(int at, const std::vector<Condition>& conditions,
                std::vector<std::pair<float, std::string>>& found) const {
     const TreeNode& node = tree_.nodes[at];
+    if (is_empty(at)) return;
     if (node.is_leaf()) {
       std::string text = message(value(at), ", ", size(at), '\n');
       for (const Condition& condition : conditions) text += "  " + condition.text(kMaxRows) + '\n';

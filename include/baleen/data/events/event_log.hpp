@@ -160,7 +160,7 @@ class EventLog {
         }
         const Ledger::Fate fate = !passes(row)                  ? Ledger::kFiltered
                                   : user == Population::kNobody ? Ledger::kNoUser
-                                  : !times.has(row)             ? Ledger::kNoTime
+                                  : !times.has(row)             ? Ledger::kUndated
                                                                 : Ledger::kUnknownUser;
         ledgers[first / part].fates[fate].add(money[row]);
       }

@@ -13,9 +13,11 @@ struct Ledger {
     kInHorizon,
     kFiltered,
     kNoUser,
-    kNoTime,
+    kUndated,
     kUnknownUser,
     kLateUser,
+    kEarlyUser,
+    kAfterEnd,
     kBeforeInstall,
     kDuplicate,
     kIgnoredRefund,
@@ -32,6 +34,8 @@ struct Ledger {
       "left out: no time",
       "left out: user not in the installs",
       "left out: user new after the cutoff",
+      "left out: user older than the log",
+      "left out: after the end",
       "left out: before the install",
       "left out: duplicate order",
       "left out: refund, under the gross policy",
@@ -55,6 +59,8 @@ struct Ledger {
   Entry floored;
   /// The users whose horizon ends after the data does.
   std::size_t immature_users = 0;
+  /// The users who started before the log does, so that their observation is not in it.
+  std::size_t early_users = 0;
 
   Entry read() const {
     Entry total;
@@ -68,6 +74,7 @@ struct Ledger {
     refunded_later.add(other.refunded_later);
     floored.add(other.floored);
     immature_users += other.immature_users;
+    early_users += other.early_users;
   }
 };
 

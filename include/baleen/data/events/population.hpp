@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -36,6 +38,16 @@ class Texts {
   const Column* column_ = nullptr;
   std::shared_ptr<Column> converted_;
 };
+
+/// Exports write these where there is no id. Taken as one, they would merge all guests into a
+/// whale.
+inline bool is_no_id(std::string_view id) {
+  constexpr std::array<std::string_view, 9> kPlaceholders{
+      "",    "NULL",      "null",
+      "\\N", "None",      "NaN",
+      "nan", "(not set)", "00000000-0000-0000-0000-000000000000"};
+  return std::ranges::find(kPlaceholders, id) != kPlaceholders.end();
+}
 
 /// The places of `texts` in the order of their bytes.
 inline Rows text_order(const std::vector<std::string>& texts) {
@@ -78,7 +90,7 @@ class Population {
         listed_(installs == nullptr ? in_log_ : Texts(*installs, recipe.user)) {
     const std::vector<std::string>& ids = listed_->levels();
     order_ = text_order(ids);
-    std::erase_if(order_, [&](Row code) { return ids[code].empty(); });
+    std::erase_if(order_, [&](Row code) { return is_no_id(ids[code]); });
     user_of_code_.assign(ids.size(), kNobody);
     for (Row user = 0; user < order_.size(); ++user) user_of_code_[order_[user]] = user;
     if (installs != nullptr) read_installs(*installs, recipe);
@@ -110,7 +122,7 @@ class Population {
     Rows of_log_codes;
     for (const std::string& id : in_log_->levels()) {
       const std::int32_t code = listed_->find(id);
-      of_log_codes.push_back(id.empty() ? kNobody : code < 0 ? kStranger : user_of_code_[code]);
+      of_log_codes.push_back(is_no_id(id) ? kNobody : code < 0 ? kStranger : user_of_code_[code]);
     }
     user_of_code_ = std::move(of_log_codes);
   }

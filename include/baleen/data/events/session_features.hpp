@@ -18,8 +18,11 @@ class SessionFeatures {
  public:
   /// The recipe's event types must be chosen.
   SessionFeatures(const Recipe& recipe, const EventLog& log) : recipe_(recipe), log_(log) {
-    for (const std::string& type : *recipe.event_types)
-      types_.push_back(static_cast<int>(std::ranges::find(log.types, type) - log.types.begin()));
+    for (const std::string& type : *recipe.event_types) {
+      auto found = std::ranges::find(log.types, type);
+      if (found == log.types.end()) found = std::ranges::find(log.types, name_key(type), name_key);
+      types_.push_back(static_cast<int>(found - log.types.begin()));
+    }
   }
 
   template <class Put>

@@ -104,6 +104,8 @@ class TimeReader {
             "--time-unit");
   }
 
+  /// Whether the numbers are readings of a calendar, and not instants.
+  bool is_local() const { return unit_ == TimeUnit::kSerial || unit_ == TimeUnit::kDigits; }
   bool has(std::size_t row) const { return !std::isnan(values_[row]); }
 
   /// kNoTime where it is missing.

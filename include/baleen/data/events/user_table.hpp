@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "baleen/data/events/data_end.hpp"
+#include "baleen/data/events/coverage.hpp"
 #include "baleen/data/events/session_features.hpp"
 #include "baleen/data/events/spend_features.hpp"
 #include "baleen/data/events/windows.hpp"
@@ -19,8 +19,12 @@ struct LogOptions {
   /// A row for each user, with the recipe's `user` and `install` and any of its attributes. It
   /// makes users of those who have no event.
   const Table* installs = nullptr;
-  /// Up to when the log is complete; by default just after its last time, or the end of its last
-  /// date.
+  /// From when the log is complete; by default a little before its first time. With `observe`,
+  /// users
+  /// who installed earlier are left out.
+  std::optional<Micros> start{};
+  /// Up to when the log is complete, after which rows are left out; by default just after its last
+  /// time, or the end of its last date.
   std::optional<Micros> end{};
   /// Keeps the users whose horizon has not ended, with a missing label.
   bool keep_immature = false;
@@ -62,9 +66,16 @@ class UserTableBuilder {
         log_(table, options.installs, recipe_, pool_) {}
 
   UserTable build() && {
-    result_.end = options_.end ? *options_.end : data_end(log_.times, table_.rows(), pool_);
+    require(recipe_.time_zone.empty() || !log_.times.is_local(), "the times in '", recipe_.time,
+            "' are calendar days written as numbers, which take no time zone; leave it out, and "
+            "the cutoff is read on their clock");
+    recipe_.uses_installs = options_.installs != nullptr;
+    const Coverage coverage(log_.times, table_.rows(), !recipe_.time_zone.empty(), pool_);
+    result_.end = options_.end ? *options_.end : coverage.end();
     if (options_.up_to_date && recipe_.cutoff) recipe_.cutoff = result_.end;
-    cut_windows();
+    cut_windows({options_.start ? options_.start : coverage.start(), result_.end,
+                 options_.end.value_or(std::numeric_limits<Micros>::max()),
+                 coverage.has_only_dates()});
     choose_rows();
     add_ids();
     for (const std::string& name : recipe_.attributes) add_attribute(name);
@@ -74,7 +85,7 @@ class UserTableBuilder {
   }
 
  private:
-  void cut_windows() {
+  void cut_windows(const LogPeriod& period) {
     std::optional<TimeReader> installs;
     if (!recipe_.install.empty() && options_.installs == nullptr)
       installs.emplace(table_[recipe_.install], recipe_.time_unit);
@@ -84,7 +95,7 @@ class UserTableBuilder {
     std::vector<std::vector<std::size_t>> type_counts(
         pool_.threads(), std::vector<std::size_t>(log_.types.size() + 16));
     pool_.run(log_.shelves(), [&](int shelf, int thread) {
-      WindowCutter cutter(recipe_, log_, installs ? &*installs : nullptr, result_.end);
+      WindowCutter cutter(recipe_, log_, installs ? &*installs : nullptr, period);
       log_.sort_shelf(shelf, scratch[thread], [&](Row user, std::span<Event> events) {
         windows_[user] = cutter.cut(user, events, ledgers[shelf]);
         for (const Event& event : windows_[user].history.events) ++type_counts[thread][event.type];
@@ -110,6 +121,11 @@ class UserTableBuilder {
   }
 
   void choose_rows() {
+    const Ledger& ledger = result_.ledger;
+    require(log_.ledger.read().rows<table_.rows(), ledger.fates[Ledger::kUnknownUser].rows> 0
+                ? message("no user of the log is among the installs, whose ids look like '",
+                          log_.population.size() > 0 ? log_.population.id(0) : "", "'")
+                : "no row of the log has a user and a time, and passes the filters");
     for (Row user = 0; user < windows_.size(); ++user) {
       if (!windows_[user].is_member ||
           (std::isnan(windows_[user].label) && !options_.keep_immature))
@@ -118,13 +134,14 @@ class UserTableBuilder {
       result_.starts.push_back(windows_[user].history.start);
     }
     if (!users_.empty()) return;
-    require(result_.ledger.immature_users == 0, "no user's horizon of ",
-            duration_text(recipe_.horizon), " has ended when the log does, at ",
-            time_text(result_.end),
+    require(ledger.immature_users == 0, "no user's horizon of ", duration_text(recipe_.horizon),
+            " has ended when the log does, at ", time_text(result_.end),
             "; shorten the windows, or say with --end up to when the log is complete");
-    require(result_.ledger.fates[Ledger::kLateUser].rows == 0, "no user starts before the cutoff, ",
+    require(ledger.fates[Ledger::kLateUser].rows == 0, "no user starts before the cutoff, ",
             time_text(recipe_.cutoff.value_or(0)));
-    fail("no row of the log has a user and a time, and passes the filters");
+    fail(
+        "every user starts before the log does, or after its end; --start and --end say which "
+        "period it covers");
   }
 
   void add_ids() {

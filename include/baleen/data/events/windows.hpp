@@ -17,10 +17,19 @@ namespace baleen::events {
 
 struct UserWindows {
   History history{};
-  /// False for someone who is new after the cutoff.
+  /// False for someone who starts too late, or too early.
   bool is_member = false;
   /// NaN if the horizon has not ended.
   double label = kMissing;
+};
+
+/// What is known of the log as a whole.
+struct LogPeriod {
+  std::optional<Micros> start;
+  Micros end;
+  /// Later events, and users, are left out.
+  Micros limit;
+  bool has_only_dates;
 };
 
 /// One for each thread.
@@ -28,18 +37,26 @@ class WindowCutter {
  public:
   /// `installs` is null unless the log has its own column of install times.
   WindowCutter(const Recipe& recipe, const EventLog& log, const TimeReader* installs,
-               Micros data_end)
-      : recipe_(recipe), log_(log), installs_(installs), data_end_(data_end) {}
+               const LogPeriod& period)
+      : recipe_(recipe), log_(log), installs_(installs), period_(period) {}
 
   /// Moves the observed events to the front of `events`.
   UserWindows cut(Row user, std::span<Event> events, Ledger& ledger) {
-    const Micros start = start_of(user, events);
+    Micros start = start_of(user, events);
+    // Or a purchase dated on the day of the install would seem to come before it.
+    if (period_.has_only_dates && start != kNoTime && !events.empty())
+      start = events[0].time + day_of(start - events[0].time) * kDay;
     const Micros end = recipe_.cutoff.value_or(start + recipe_.observe);
-    if (start == kNoTime || start >= end) {
-      for (const Event& event : events) ledger.fates[Ledger::kLateUser].add(event.amount);
+    const bool is_early = !recipe_.cutoff && start != kNoTime && start < period_.start;
+    if (is_early || start == kNoTime || start >= std::min(end, period_.limit)) {
+      const Ledger::Fate fate = is_early       ? Ledger::kEarlyUser
+                                : start >= end ? Ledger::kLateUser
+                                               : Ledger::kAfterEnd;
+      for (const Event& event : events) ledger.fates[fate].add(event.amount);
+      ledger.early_users += is_early ? 1 : 0;
       return {};
     }
-    const bool is_mature = end + recipe_.horizon <= data_end_;
+    const bool is_mature = end + recipe_.horizon <= period_.end;
     find_duplicates(events);
     std::size_t observed = 0;
     Total spend;
@@ -47,6 +64,7 @@ class WindowCutter {
     for (std::size_t i = 0; i < events.size(); ++i) {
       const Event event = events[i];
       const Ledger::Fate fate = !is_duplicate_.empty() && is_duplicate_[i] ? Ledger::kDuplicate
+                                : event.time >= period_.limit              ? Ledger::kAfterEnd
                                 : event.time < start                       ? Ledger::kBeforeInstall
                                 : event.time >= end + recipe_.horizon      ? Ledger::kAfterHorizon
                                 : event.amount < 0 && recipe_.refunds == Refunds::kGross
@@ -102,7 +120,7 @@ class WindowCutter {
     is_duplicate_.assign(events.size(), false);
     orders_.clear();
     for (std::size_t i = 0; i < events.size(); ++i) {
-      if (events[i].amount != 0 && !log_.orders[events[i].row].empty())
+      if (events[i].amount != 0 && !is_no_id(log_.orders[events[i].row]))
         orders_.emplace_back(log_.orders->codes()[events[i].row], std::min(events[i].amount, 0.0),
                              i);
     }
@@ -123,7 +141,7 @@ class WindowCutter {
   const Recipe& recipe_;
   const EventLog& log_;
   const TimeReader* installs_;
-  Micros data_end_;
+  LogPeriod period_;
   std::vector<std::tuple<std::int32_t, double, std::size_t>> orders_;
   std::vector<bool> is_duplicate_;
 };

@@ -160,13 +160,11 @@ inline constexpr std::array kPresets{
            R"json({"base": "svm", "svm": {"kernel": "polynomial"}})json"},
     Preset{"ridge", "Ridge regression", R"json({
   "features": {"min_level_rows": 200},
-  "linear": {},
-  "calibration": {"match_total": false}
+  "linear": {}
 })json"},
     Preset{"logistic", "Logistic regression of who pays", R"json({
   "base": "ridge",
-  "linear": {"family": "logistic", "log_scale": true},
-  "calibration": {"match_total": true}
+  "linear": {"family": "logistic", "log_scale": true}
 })json"},
     Preset{"poisson", "Poisson regression of counts",
            R"json({"base": "ridge", "linear": {"family": "poisson", "log_scale": true}})json"},

@@ -54,20 +54,25 @@ class LearnerTraining {
               "a buy-till-you-die model predicts only spend");
       lifetimes->horizon = in_days(model_.recipe->horizon);
     }
-    if (std::holds_alternative<SvmOptions>(options_)) require_svm_rows(setup.rows.size());
+
     fitted_.meaning = std::visit([](const auto& options) { return meaning_of(options); }, options_);
     require(!smote_ || is_classifier(fitted_.meaning),
             "oversampling is only for models of who pays");
     require(setup.splits > 0 || !needs_platt(),
             "probabilities after an SVM or oversampling need at least 2 folds");
     summarize_labels();
+    // One setting for all fits, so that the folds' decision values are on the model's own scale.
+    if (auto* svm = std::get_if<SvmOptions>(&options_))
+      *svm = searched(
+          {model_.schema, inputs_, setup.labels, setup.rows, {}, setup.pool, setup.options.seed},
+          *svm);
   }
 
   void run() {
     const bool by_time = !setup_.options.time.empty();
     // Rows that a tree did not draw are held out for free, unless their user or a copy was drawn.
     const bool by_bag = std::holds_alternative<ForestOptions>(options_) && !smote_ && !by_time &&
-                        !setup_.ids_repeat;
+                        setup_.groups.empty();
     const int splits = by_bag ? 0 : setup_.splits;
     fits_ = by_time ? 1 : splits + 1;
     for (int index = 0; index < splits; ++index)
@@ -103,16 +108,17 @@ class LearnerTraining {
     if (fitted_.meaning == Meaning::kLifetime ||
         std::holds_alternative<MultiplierOptions>(options_))
       fitted_.lowest = 0;
+    const std::size_t payers = model_.labels.payers, others = model_.labels.rows - payers;
+    const std::size_t fewest =
+        is_classifier(fitted_.meaning) && others > 0 ? std::min(payers, others) : payers;
+    require(setup_.splits == 0 || fewest >= (smote_ ? 3U : 2U),
+            "too few payers, or too few others, to hold any out: ", payers, " of ",
+            model_.labels.rows, " rows pay");
     if (!is_classifier(fitted_.meaning)) return;
     fitted_.lowest = 0;
     fitted_.payer_mean = labels.mean(setup_.rows, [](double label) {
       return std::max(label, 0.0);
     }) / labels.classes(setup_.rows).mean(setup_.rows);
-    require(setup_.splits == 0 ||
-                std::min(model_.labels.payers, model_.labels.rows - model_.labels.payers) >=
-                    (smote_ ? 3U : 2U),
-            "too few payers, or too few others, to hold any out: ", model_.labels.payers, " of ",
-            model_.labels.rows, " rows pay");
   }
 
   void fit(const LearnerOptions& options, std::span<const Row> rows,
@@ -120,8 +126,8 @@ class LearnerTraining {
     const auto progress = [&](double done) {
       setup_.report(index, fits_, {.done = done, .losses = {}});
     };
-    const Sample sample{model_.schema, inputs_,     setup_.labels,       rows,
-                        validation,    setup_.pool, setup_.options.seed, progress};
+    const Sample sample{model_.schema,       inputs_,  setup_.labels, rows, validation, setup_.pool,
+                        setup_.options.seed, progress, setup_.groups};
     progress(0);
     fitted_.stand_ins = StandIns::fit(sample);
     const auto learn_from = [&](const Sample& lessons) {
@@ -132,8 +138,9 @@ class LearnerTraining {
     const Rows all = all_rows(plan.seeds.size() + validation.size());
     const std::span<const Row> grown = std::span(all).first(plan.seeds.size());
     plan.append(validation);
+    const Rows groups = setup_.groups.empty() ? plan.seeds : picked<Row>(setup_.groups, plan.seeds);
     learn_from({model_.schema, plan.inputs(inputs_), plan.labels(setup_.labels), grown,
-                std::span(all).subspan(grown.size()), setup_.pool, sample.seed, progress});
+                std::span(all).subspan(grown.size()), setup_.pool, sample.seed, progress, groups});
   }
 
   void cross_validate(const Split& split, int index, bool is_final) {

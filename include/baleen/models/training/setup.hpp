@@ -79,7 +79,8 @@ class TrainingSetup {
   Rows rows;
   /// How many inner splits to fit.
   int splits = 1;
-  bool ids_repeat = false;
+  /// As in Sample; empty unless ids repeat.
+  Rows groups;
 
  private:
   static constexpr std::size_t kFewestRows = 10;
@@ -89,16 +90,16 @@ class TrainingSetup {
   void choose_splits() {
     const int count = model.program["training"]["folds"];
     const bool is_network = program::is_network(model.program);
+    const Grouping users = Grouping::by(table, options.id);
+    if (users.has_repeats()) groups = users.of_row;
     if (!options.time.empty()) {
       by_time_ = time_split(table[options.time], 0.2, options.gap);
       if (!options.id.empty()) keep_groups_apart(by_time_, table[options.id]);
     } else if (count == 1 && !is_network) {
       splits = 0;
     } else {
-      const Grouping groups = Grouping::by(table, options.id);
-      ids_repeat = groups.has_repeats();
       // A classifier needs payers in every part.
-      folds_ = Folds::of_groups(groups, count, options.seed, is_network ? Values() : labels.values);
+      folds_ = Folds::of_groups(users, count, options.seed, is_network ? Values() : labels.values);
       if (table.rows() <= kMostRowsForAllFolds) splits = count;
     }
     rows = labels.counted(options.time.empty() ? all_rows(table.rows()) : by_time_.train);

@@ -13,6 +13,7 @@
 
 #include "baleen/core/aligned.hpp"
 #include "baleen/core/radix_sort.hpp"
+#include "baleen/core/random.hpp"
 #include "baleen/trees/grow/target_statistics.hpp"
 #include "baleen/trees/thresholds.hpp"
 

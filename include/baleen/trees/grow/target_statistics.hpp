@@ -1,15 +1,16 @@
 #pragma once
 
 // A category with many levels, split by its labels, would memorise them. So it becomes a number:
-// the level's mean label, shrunk to the overall mean. A training row sees only the rows before it
-// in a random order, and so never its own label (Prokhorenkova et al. 2018).
+// the level's mean label, shrunk to the overall mean. A training row sees only the groups before
+// its own in a random order, and so never its own label (Prokhorenkova et al. 2018).
 
 #include <cmath>
 #include <span>
 #include <vector>
 
-#include "baleen/core/random.hpp"
+#include "baleen/core/radix_sort.hpp"
 #include "baleen/data/sample.hpp"
+#include "baleen/math/noise.hpp"
 
 namespace baleen::trees {
 
@@ -33,14 +34,24 @@ struct TargetStatistics {
         kPriorRows * labels.total_weight(sample.rows) / static_cast<double>(sample.rows.size());
     std::vector<double> totals(of_ids.size(), prior_weight * labels.mean(sample.rows, tamed));
     std::vector<double> weights(of_ids.size(), prior_weight);
-    Rows order = all_rows(sample.rows.size());
-    Random(sample.seed, category).shuffle(order);
-    for (const Row place : order) {
-      const Row row = sample.rows[place];
-      const std::int32_t id = sample.inputs.ids[category][row];
-      of_rows[place] = totals[id] / weights[id];
-      totals[id] += labels.weight(row) * tamed(labels.values[row]);
-      weights[id] += labels.weight(row);
+    using Turn = std::pair<std::uint64_t, Row>;
+    std::vector<Turn> turns(sample.rows.size()), scratch;
+    const std::uint32_t key = math::mix(math::seed_key(sample.seed), category);
+    for (Row place = 0; place < turns.size(); ++place)
+      turns[place] = {
+          math::mix(key, sample.groups.empty() ? place : sample.groups[sample.rows[place]]), place};
+    radix_sort(turns, scratch, [](const Turn& turn) { return turn.first; });
+    const std::span<const std::int32_t> ids = sample.inputs.ids[category];
+    for (std::size_t first = 0, end = 0; first < turns.size();) {
+      for (; end < turns.size() && turns[end].first == turns[first].first; ++end) {
+        const std::int32_t id = ids[sample.rows[turns[end].second]];
+        of_rows[turns[end].second] = totals[id] / weights[id];
+      }
+      for (; first < end; ++first) {
+        const Row row = sample.rows[turns[first].second];
+        totals[ids[row]] += labels.weight(row) * tamed(labels.values[row]);
+        weights[ids[row]] += labels.weight(row);
+      }
     }
     for (std::size_t id = 0; id < of_ids.size(); ++id) of_ids[id] = totals[id] / weights[id];
   }

@@ -86,7 +86,7 @@ class BlockEngine {
       }
     }
     const int padded =
-        std::max<int>(cpu::kShortestTable, std::bit_ceil(static_cast<unsigned>(tree.leaves())));
+        std::max(cpu::kShortestTable, static_cast<int>(std::bit_ceil(0U + tree.leaves())));
     leaves_.resize(first_leaf + padded);
     trees_.push_back({static_cast<int>(moves_.size() - first_move), padded, oblivious});
   }

@@ -43,7 +43,7 @@ BALEEN_KERNEL void find_bins(const Thresholds& given, const double* values, int 
     Vector node(1.0F), clearance(1.0F);
     descend<1>(thresholds, value, node, clearance);
     node -= Vector(static_cast<float>((1 << thresholds.depth) - 1));
-    narrow(xsimd::to_int(xsimd::select(value == value, node, Vector(0.0F))), bins + at);
+    narrow(xsimd::to_int(xsimd::select(xsimd::isnan(value), Vector(0.0F), node)), bins + at);
     if (!xsimd::any(clearance == Vector(0.0F))) continue;
     for (int i = at; i < at + kLanes; ++i) bins[i] = exact_bin(thresholds, values[i]);
   }
