@@ -7,9 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "baleen/nn/embedding.hpp"
-#include "baleen/nn/layers.hpp"
-#include "baleen/nn/losses.hpp"
+#include "baleen/nn.hpp"
 #include "support/samples.hpp"
 
 namespace baleen::test {
@@ -17,11 +15,9 @@ namespace baleen::test {
 /// Operands over the fields of sample_data, which all depend on parameters.
 struct Operands {
   explicit Operands(const Batch& batch)
-      : a(Linear(6, 6)(batch["x"])),
-        b(Linear(6, 6)(batch["x"])),
-        ids(batch["ids"]),
-        y(batch["y"]) {}
+      : x(batch["x"]), a(Linear(6, 6)(x)), b(Linear(6, 6)(x)), ids(batch["ids"]), y(batch["y"]) {}
 
+  Tensor x;
   Tensor a;
   Tensor b;
   Tensor ids;
@@ -32,6 +28,9 @@ struct Operands {
   Tensor vector = normal_parameter({6}, 1);
   Tensor matrix = normal_parameter({6, 4}, 1);
   Tensor table = normal_parameter({kSampleLevels, 6}, 1);
+  /// Three steps of four values. The mask differs from row to row, and some rows have no step.
+  Sequence steps{reshape(concat({a, b}), {kBatch, 3, 4}), slice(x, 0, 3) + 0.3};
+  Tensor signed_y = y * where(column(x, 0), 1, -1);
 };
 
 struct OperatorCase {
@@ -114,6 +113,34 @@ inline std::vector<OperatorCase> operator_cases() {
       BALEEN_CASE(gather_from_computed, gather(matmul(o.table, o.matrix), o.ids)),
       BALEEN_CASE(mlp, Mlp({6, 7, 2}, {.activation = gelu})(o.a)),
       BALEEN_CASE(experts, MixtureOfExperts(3, {6, 4, 2})(o.a)),
+      BALEEN_CASE(multi_gate_experts, MixtureOfExperts(2, {6, 3}, {}, 3)(o.a)),
+      BALEEN_CASE(load_imbalance, load_imbalance(softmax(o.a))),
+      BALEEN_CASE(one_hot_max, one_hot_max(o.x) * o.a),
+      BALEEN_CASE(gumbel_softmax, gumbel_softmax(o.a, 0.7)),
+      BALEEN_CASE(with_noise, with_noise(o.a, o.b)),
+      BALEEN_CASE(cross_network, CrossNetwork(6, 2)(o.a)),
+      BALEEN_CASE(cross_matrices, CrossNetwork(6, 2, true)(o.a)),
+      BALEEN_CASE(feature_gate, FeatureGate(2, 3)(o.cube)),
+      BALEEN_CASE(hidden_gate, HiddenGate(6)(o.a)),
+      BALEEN_CASE(feature_tokens, FeatureTokens(6, 2)(o.a)),
+      BALEEN_CASE(mixer, MixerBlock(3, 4)(o.steps).values()),
+      BALEEN_CASE(mean_pool, mean_pool(o.steps)),
+      BALEEN_CASE(max_pool, max_pool(o.steps)),
+      BALEEN_CASE(last_step, last_step(o.steps)),
+      BALEEN_CASE(attention_pool, AttentionPool(4)(o.steps)),
+      BALEEN_CASE(kinematics, kinematics(o.steps).values()),
+      BALEEN_CASE(max_of_pairs, max_of_pairs(o.steps).values()),
+      BALEEN_CASE(haar, haar(o.steps).trend.values() * haar(o.steps).detail.values()),
+      BALEEN_CASE(convolution, Conv1d(4, 5, {.dilation = 2})(o.steps).values()),
+      BALEEN_CASE(causal_convolution, Conv1d(4, 2, {.taps = 5, .causal = true})(o.steps).values()),
+      BALEEN_CASE(tcn, TcnBlock(4)(o.steps).values()),
+      BALEEN_CASE(self_attention, SelfAttention(4, 2)(Positions(5, 4)(o.steps)).values()),
+      BALEEN_CASE(transformer, TransformerBlock(4, {.heads = 2})(o.steps).values()),
+      BALEEN_CASE(transformer_norm_last,
+                  TransformerBlock(4, {.heads = 1, .norm_first = false})(o.steps).values()),
+      BALEEN_CASE(graph_attention, GraphAttention(4, 3)(slice(o.b, 0, 4), o.steps)),
+      BALEEN_CASE(gru, Bidirectional<Gru>(4, 3)(o.steps).values()),
+      BALEEN_CASE(lstm, Bidirectional<Lstm>(4, 3)(o.steps).values()),
       BALEEN_CASE(factorization_machine,
                   factorization_machine(FieldEmbeddings({5, 6, 7}, 4, 1)(o.ids))),
       BALEEN_CASE(squared_error, squared_error(column(o.a, 0), o.y)),
@@ -124,6 +151,17 @@ inline std::vector<OperatorCase> operator_cases() {
       BALEEN_CASE(ziln_mean, ziln_mean(slice(o.a, 0, 3), 5)),
       BALEEN_CASE(binary_kl, math::binary_kl(o.a, math::whale_target<Tensor>(o.y, 2))),
       BALEEN_CASE(joint_kl, math::joint_kl(o.a, o.b, math::whale_target<Tensor>(o.y, 2))),
+      BALEEN_CASE(awmse, math::awmse<Tensor>(o.a, o.signed_y, 10)),
+      BALEEN_CASE(pinball, math::pinball<Tensor>(o.a, o.y, 0.2)),
+      BALEEN_CASE(huber, math::huber<Tensor>(o.a, o.y, 1)),
+      BALEEN_CASE(log_cosh, math::log_cosh(o.a, o.y)),
+      BALEEN_CASE(focal, math::focal<Tensor>(o.a, o.y > 0, 1.5)),
+      BALEEN_CASE(weighted_cross_entropy, math::weighted_cross_entropy<Tensor>(o.a, o.y > 0, 3)),
+      BALEEN_CASE(tweedie, math::tweedie<Tensor>(o.a, o.y, 1.3)),
+      BALEEN_CASE(signed_ziln,
+                  math::signed_ziln(o.a, o.b, o.positive, o.b, o.a, o.positive, o.signed_y)),
+      BALEEN_CASE(ordinal_loss, ordinal_loss(o.a, o.y)),
+      BALEEN_CASE(pearson_loss, pearson_loss(column(o.a, 0), o.y)),
       BALEEN_CASE(gamma_deviance, math::payer_gamma_deviance(o.a, o.y)),
   };
 }

@@ -72,29 +72,4 @@ struct LayerNorm {
   Tensor bias;
 };
 
-/// Experts on one input, blended by a softmax gate.
-class MixtureOfExperts {
- public:
-  /// Each expert is an Mlp of `widths`.
-  MixtureOfExperts(int count, const std::vector<int>& widths, const MlpOptions& options = {})
-      : gate_(widths.empty() ? 0 : widths[0], count) {
-    for (int i = 0; i < count; ++i) experts_.emplace_back(widths, options);
-  }
-
-  Tensor operator()(const Tensor& x) const {
-    const Tensor shares = gate(x);
-    Tensor blend = 0;
-    int index = 0;
-    for (const Mlp& expert : experts_) blend = blend + column(shares, index++) * expert(x);
-    return blend;
-  }
-
-  /// Each expert's share.
-  Tensor gate(const Tensor& x) const { return softmax(gate_(x)); }
-
- private:
-  Linear gate_;
-  std::vector<Mlp> experts_;
-};
-
 }  // namespace baleen

@@ -3,7 +3,9 @@
 // Each loss is a mean over the batch. For weighted rows, call the formula in baleen::math on
 // tensors and take the mean yourself.
 
+#include <numeric>
 #include <string_view>
+#include <vector>
 
 #include "baleen/math/losses.hpp"
 #include "baleen/tensor/operators.hpp"
@@ -44,6 +46,25 @@ inline Tensor kl_divergence(const Tensor& logits, const Tensor& target) {
   return mean(
       sum(math::kl_term(log_softmax(logits), detail::shaped_like(target, logits, "kl_divergence")),
           -1));
+}
+
+/// For each row, the binary cross-entropy of whether `rank` is above 0, 1, ...: one logit for each.
+inline Tensor ordinal_errors(const Tensor& logits, const Tensor& rank) {
+  std::vector<float> ranks(logits.shape()[-1]);
+  std::iota(ranks.begin(), ranks.end(), 0.0F);
+  const Tensor is_above = rank > constant({logits.shape()[-1]}, ranks);
+  return sum(math::binary_cross_entropy(logits, is_above), -1, true);
+}
+
+inline Tensor ordinal_loss(const Tensor& logits, const Tensor& rank) {
+  return mean(ordinal_errors(logits, detail::shaped_like(rank, column(logits, 0), "ordinal_loss")));
+}
+
+/// One less Pearson's correlation over the batch; 1 where either side is constant.
+inline Tensor pearson_loss(const Tensor& prediction, const Tensor& target) {
+  const Tensor y = detail::shaped_like(target, prediction, "pearson_loss");
+  const Tensor a = prediction - mean(prediction), b = y - mean(y);
+  return 1 - mean(a * b) / sqrt(mean(square(a)) * mean(square(b)) + 1e-12);
 }
 
 /// Three raw outputs, read as a zero-inflated log-normal.

@@ -13,7 +13,7 @@
 
 #include "baleen/models/network_contract.hpp"
 #include "baleen/nn/embedding.hpp"
-#include "baleen/nn/layers.hpp"
+#include "baleen/nn/experts.hpp"
 #include "baleen/nn/losses.hpp"
 
 namespace baleen::program {
