@@ -13,32 +13,40 @@ import sys
 from pathlib import Path
 
 PEERS = Path(__file__).resolve().parent / "peers"
+# 0 where there is no target.
 TARGETS = {
-    "cpu": {"small": 4.0, "small-8k": 2.5, "wide": 1.4},
-    "cuda": {"small": 3.0, "small-8k": 2.0, "wide": 1.5, "population": 5.0},
+    "cpu": {"small": 4.0, "small-8k": 2.5, "wide": 1.4, "sequence": 1.7, "recurrent": 0},
+    "cuda": {
+        "small": 3.0,
+        "small-8k": 2.0,
+        "wide": 1.5,
+        "sequence": 1.5,
+        "recurrent": 0,
+        "population": 5.0,
+    },
 }
 
 Command = list[str | Path]
 
 
 def contenders(build: Path, workload: str, device: str) -> dict[str, Command]:
-    jax: Command = [sys.executable, PEERS / "nets_jax.py", workload, device]
-    torch: Command = [sys.executable, PEERS / "nets_torch.py", workload, device]
-    if device == "cuda":
-        on_gpu: dict[str, Command] = {"Baleen": [build / "baleen-bench-cuda", workload], "JAX": jax}
-        return (
-            on_gpu
-            if workload == "population"
-            else on_gpu | {"PyTorch compile": [*torch, "compile"]}
-        )
     only = [f"--benchmark_filter=^train_step/{workload}/real_time", "--benchmark_format=json"]
-    return {
-        "Baleen headers": [build / "baleen-bench-headers", *only],
-        "Baleen": [build / "baleen-bench", *only],
-        "JAX": jax,
-        "PyTorch eager": [*torch, "eager"],
-        "PyTorch compile": [*torch, "compile"],
-    }
+    commands: dict[str, Command] = (
+        {"Baleen": [build / "baleen-bench-cuda", workload]}
+        if device == "cuda"
+        else {
+            "Baleen headers": [build / "baleen-bench-headers", *only],
+            "Baleen": [build / "baleen-bench", *only],
+        }
+    )
+    # JAX has no recurrent layer of its own, and only its peer trains a population.
+    if workload != "recurrent":
+        commands["JAX"] = [sys.executable, PEERS / "nets_jax.py", workload, device]
+    if workload != "population":
+        for mode in ["compile"] if device == "cuda" else ["eager", "compile"]:
+            torch: Command = [sys.executable, PEERS / "nets_torch.py", workload, device, mode]
+            commands[f"PyTorch {mode}"] = torch
+    return commands
 
 
 def microseconds(command: Command, timeout: float) -> float:
@@ -73,11 +81,16 @@ def main() -> None:
     parser.add_argument("--device", choices=TARGETS, default="cpu")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--timeout", type=float, default=300, help="seconds for one run")
+    parser.add_argument("--workloads", nargs="+", help="all by default")
     arguments = parser.parse_args()
+    targets = TARGETS[arguments.device]
+    if unknown := set(arguments.workloads or []) - set(targets):
+        parser.error(f"no workload {min(unknown)}; there are: {', '.join(targets)}")
     names = list(contenders(arguments.build, "small", arguments.device))
     print("".join(f"{name:>17}" for name in ["us a step", *names, "ratio", "target"]))
     failed = False
-    for workload, target in TARGETS[arguments.device].items():
+    for workload in arguments.workloads or targets:
+        target = targets[workload]
         runs = time_rounds(
             contenders(arguments.build, workload, arguments.device),
             arguments.rounds,
@@ -89,7 +102,9 @@ def main() -> None:
         cells = [workload, *(f"{times[name]:.1f}" if name in times else "-" for name in names)]
         verdict = "FAILED" if math.inf in times.values() else "" if ratio >= target else "MISSED"
         print(
-            "".join(f"{cell:>17}" for cell in [*cells, f"{ratio:.2f}", target]), verdict, flush=True
+            "".join(f"{cell:>17}" for cell in [*cells, f"{ratio:.2f}", target or "-"]),
+            verdict,
+            flush=True,
         )
         failed |= verdict != ""
     sys.exit(failed)

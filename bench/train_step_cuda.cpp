@@ -1,6 +1,6 @@
 // Prints the microseconds that a training step takes on the GPU, over whole epochs of `fit`.
 //
-// usage: baleen-bench-cuda small|small-8k|wide|population
+// usage: baleen-bench-cuda WORKLOAD
 
 #include <algorithm>
 #include <chrono>
@@ -14,7 +14,7 @@ namespace baleen::bench {
 namespace {
 
 double microseconds_a_step(const Workload& workload, Device& device) {
-  const int steps = std::min(1024, (1 << 20) / workload.batch_size);
+  const int steps = std::min(workload.most_gpu_steps, (1 << 20) / workload.batch_size);
   const Dataset data = synthetic_users(std::size_t{1} * steps * workload.batch_size, field_levels(),
                                        workload.dense_width);
   std::vector<FitJob> jobs(workload.models);
@@ -48,7 +48,7 @@ int main(int count, char** words) try {
     std::cout << baleen::bench::microseconds_a_step(workload, *baleen::cuda()) << '\n';
     return 0;
   }
-  baleen::fail("name one workload: small, small-8k, wide or population");
+  baleen::fail("name one workload: small, small-8k, wide, sequence, recurrent or population");
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

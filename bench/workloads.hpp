@@ -9,9 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/nn/attention.hpp"
+#include "baleen/nn/convolution.hpp"
 #include "baleen/nn/embedding.hpp"
 #include "baleen/nn/layers.hpp"
 #include "baleen/nn/losses.hpp"
+#include "baleen/nn/recurrent.hpp"
 
 namespace baleen::bench {
 
@@ -66,6 +69,37 @@ inline Tensor wide_loss(const Batch& batch) {
   return ziln_loss(tower(concat({flatten(fields), batch["dense"]})), batch["ltv"]);
 }
 
+/// Seven days of 64 numbers through four dilated convolutions and, beside them, two Transformer
+/// blocks, all 192 wide. The loss has four terms, one of them over the whole batch.
+inline Tensor sequence_loss(const Batch& batch) {
+  constexpr int kWidth = 192;
+  const Sequence days(Linear(64, kWidth)(reshape(batch["dense"], {kBatch, 7, 64})));
+  Sequence convolved = days;
+  for (const int dilation : {1, 2, 4, 8}) {
+    const Sequence change = Conv1d(kWidth, kWidth, {.dilation = dilation})(convolved);
+    convolved = days.with(convolved.values() + gelu(change.values()));
+  }
+  const Sequence attended = TransformerBlock(kWidth)(TransformerBlock(kWidth)(days));
+  const Tensor fields = flatten(FieldEmbeddings(field_levels(), 8)(batch["fields"]));
+  const Mlp head({3 * kWidth, kWidth, 3}, {.activation = gelu});
+  const Tensor out = head(concat({mean_pool(convolved), mean_pool(attended), fields}));
+
+  const Tensor y = log1p(batch["ltv"]);
+  const Tensor error = column(out, 0) - y;
+  const Tensor side = mean(math::pinball<Tensor>(column(out, 1), y, 0.2)) +
+                      binary_cross_entropy(column(out, 2), y <= 0);
+  return mean(where(error, 2, 1) * square(error)) + 0.35 * side +
+         20 * pearson_loss(column(out, 0), y);
+}
+
+/// 28 days of 8 numbers through two bidirectional GRU layers of 64 and attention pooling.
+inline Tensor recurrent_loss(const Batch& batch) {
+  const Sequence days(reshape(batch["dense"], {kBatch, 28, 8}));
+  const Sequence states = Bidirectional<Gru>(128, 64)(Bidirectional<Gru>(8, 64)(days));
+  const Tensor fields = flatten(FieldEmbeddings(field_levels(), 8)(batch["fields"]));
+  return ziln_loss(Mlp({320, 64, 3})(concat({AttentionPool(128)(states), fields})), batch["ltv"]);
+}
+
 struct Workload {
   std::string name;
   Tensor (*loss)(const Batch&);
@@ -73,12 +107,16 @@ struct Workload {
   int dense_width;
   /// How many independent models train at once.
   int models = 1;
+  /// In one timed epoch.
+  int most_gpu_steps = 1024;
 };
 
 inline std::vector<Workload> workloads() {
   return {{"small", small_loss, 128, 40},
           {"small-8k", small_loss, 8192, 40},
           {"wide", wide_loss, 1024, 108},
+          {"sequence", sequence_loss, 512, 7 * 64, 1, 128},
+          {"recurrent", recurrent_loss, 256, 28 * 8, 1, 32},
           {"population", small_loss, 128, 40, 128}};
 }
 

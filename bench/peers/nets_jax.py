@@ -1,4 +1,4 @@
-"""JAX on a train_step workload, 64 steps inside one compiled scan. Prints microseconds a step.
+"""JAX on a train_step workload, many steps inside one compiled scan. Prints microseconds a step.
 
 usage: nets_jax.py WORKLOAD cpu|cuda
 """
@@ -14,10 +14,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.nn import relu, sigmoid, softmax, softplus
+from jax.nn import gelu, relu, sigmoid, softmax, softplus
 
 LEVELS = [10] * 8 + [200] * 8 + [2000] * 8
-STEPS = 64
 POPULATION = 128
 RANDOM = np.random.default_rng(0)
 
@@ -66,11 +65,58 @@ def wide(w: Weights, ids: Array, x: Array, y: Array) -> Array:
     return ziln(out[:, 0], out[:, 1], softplus(out[:, 2]) + 1e-3, y)
 
 
-def build(name: str) -> tuple[Loss, Weights, int, int]:
-    """The loss, its starting weights, the batch size and the number of dense inputs."""
+def norm(weights: Layer, x: Array) -> Array:
+    scale = jax.lax.rsqrt(x.var(-1, keepdims=True) + 1e-5)
+    return (x - x.mean(-1, keepdims=True)) * scale * weights[0] + weights[1]
+
+
+def sequence(w: Weights, ids: Array, x: Array, y: Array) -> Array:
+    attended = convolved = linear(w["days"], x)
+    for dilation, weights in zip((1, 2, 4, 8), w["convolutions"], strict=True):
+        padded = jnp.pad(convolved, ((0, 0), (dilation, dilation), (0, 0)))
+        taps = [padded[:, tap * dilation : tap * dilation + 7] for tap in range(3)]
+        convolved += gelu(linear(weights, jnp.concatenate(taps, 2)))
+    for first_norm, inward, outward, second_norm, up, down in w["blocks"]:
+        heads = linear(inward, norm(first_norm, attended)).reshape(-1, 7, 3, 4, 48)
+        queries, keys, values = jnp.moveaxis(heads, 2, 0)
+        shares = softmax(jnp.einsum("bihd,bjhd->bhij", queries, keys) / 48**0.5)
+        mixed = jnp.einsum("bhij,bjhd->bihd", shares, values).reshape(attended.shape)
+        attended += linear(outward, mixed)
+        attended += linear(down, gelu(linear(up, norm(second_norm, attended))))
+    parts = [convolved.mean(1), attended.mean(1), w["table"][ids].reshape(len(x), -1)]
+    out = linear(w["out"], gelu(linear(w["head"], jnp.concatenate(parts, 1))))
+
+    y = jnp.log1p(y)
+    error, under = out[:, 0] - y, y - out[:, 1]
+    a, b = out[:, 0] - out[:, 0].mean(), y - y.mean()
+    correlation = (a * b).sum() / jnp.sqrt((a * a).sum() * (b * b).sum() + 1e-6)
+    side = jnp.maximum(0.2 * under, -0.8 * under) + softplus(out[:, 2]) - (y <= 0) * out[:, 2]
+    squares = jnp.where(error > 0, 2.0, 1.0) * error * error
+    return squares.mean() + 0.35 * side.mean() + 20 * (1 - correlation)
+
+
+def sequence_weights() -> Weights:
+    def block() -> list[Layer]:
+        unit = jnp.ones(192), jnp.zeros(192)
+        return [unit, layer(192, 576), layer(192, 192), unit, layer(192, 384), layer(384, 192)]
+
+    return {
+        "table": normal(sum(LEVELS), 8),
+        "days": layer(64, 192),
+        "convolutions": [layer(576, 192) for _ in range(4)],
+        "blocks": [block(), block()],
+        "head": layer(576, 192),
+        "out": layer(192, 3),
+    }
+
+
+def build(name: str) -> tuple[Loss, Weights, int, tuple[int, ...]]:
+    """The loss, its starting weights, the batch size and the shape of a row's numbers."""
+    if name == "sequence":
+        return sequence, sequence_weights(), 512, (7, 64)
     if name == "wide":
         layers = [layer(*pair) for pair in pairwise([492, 256, 128, 64, 3])]
-        return wide, {"table": normal(sum(LEVELS), 16), "layers": layers}, 1024, 108
+        return wide, {"table": normal(sum(LEVELS), 16), "layers": layers}, 1024, (108,)
     weights = {
         "table": normal(sum(LEVELS), 8),
         "deep": layer(232, 32),
@@ -78,15 +124,16 @@ def build(name: str) -> tuple[Loss, Weights, int, int]:
         "heads": normal(7, 8),
         "bias": jnp.zeros(7),
     }
-    return small, weights, 8192 if name == "small-8k" else 128, 40
+    return small, weights, 8192 if name == "small-8k" else 128, (40,)
 
 
 def microseconds_a_step(name: str) -> float:
     loss, weights, rows, dense = build(name)
+    steps = 2 if (name, jax.default_backend()) == ("sequence", "cpu") else 64
     offsets = np.cumsum([0, *LEVELS[:-1]]).astype(np.int32)
-    ids = (RANDOM.random((STEPS, rows, len(LEVELS))) ** 3 * LEVELS).astype(np.int32) + offsets
-    y = (RANDOM.random((STEPS, rows)) < 0.12) * np.exp(RANDOM.normal(1, 1.5, (STEPS, rows)))
-    data = jnp.asarray(ids), normal(STEPS, rows, dense, deviation=1), jnp.asarray(y, jnp.float32)
+    ids = (RANDOM.random((steps, rows, len(LEVELS))) ** 3 * LEVELS).astype(np.int32) + offsets
+    y = (RANDOM.random((steps, rows)) < 0.12) * np.exp(RANDOM.normal(1, 1.5, (steps, rows)))
+    data = jnp.asarray(ids), normal(steps, rows, *dense, deviation=1), jnp.asarray(y, jnp.float32)
     each = jax.tree.map
 
     def step(state: State, batch: Batch) -> tuple[State, None]:
@@ -108,7 +155,7 @@ def microseconds_a_step(name: str) -> float:
     for _ in range(8):
         start = time.perf_counter()
         state = jax.block_until_ready(epoch(state, data))
-        times.append((time.perf_counter() - start) / STEPS * 1e6)
+        times.append((time.perf_counter() - start) / steps * 1e6)
     return statistics.median(times[1:])
 
 

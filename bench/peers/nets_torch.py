@@ -35,7 +35,7 @@ def table(width: int) -> nn.Embedding:
 
 
 class Small(nn.Module):
-    dense = 40
+    dense = (40,)
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,7 +56,7 @@ class Small(nn.Module):
 
 
 class Wide(nn.Module):
-    dense = 108
+    dense = (108,)
 
     def __init__(self) -> None:
         super().__init__()
@@ -67,6 +67,68 @@ class Wide(nn.Module):
     def forward(self, ids: Tensor, x: Tensor, y: Tensor) -> Tensor:
         out = self.tower(torch.cat([self.table(ids).flatten(1), x], 1))
         return ziln(out[:, 0], out[:, 1], functional.softplus(out[:, 2]) + 1e-3, y)
+
+
+class Sequence(nn.Module):
+    dense = (7, 64)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, self.days = table(8), nn.Linear(64, 192)
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(192, 192, 3, padding=dilation, dilation=dilation) for dilation in (1, 2, 4, 8)
+        )
+        self.blocks = nn.ModuleList(
+            nn.TransformerEncoderLayer(192, 4, 384, 0.0, "gelu", batch_first=True, norm_first=True)
+            for _ in range(2)
+        )
+        self.head = nn.Sequential(nn.Linear(576, 192), nn.GELU(), nn.Linear(192, 3))
+
+    def forward(self, ids: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        attended = self.days(x)
+        convolved = attended.transpose(1, 2)
+        for convolution in self.convolutions:
+            convolved = convolved + functional.gelu(convolution(convolved))
+        for block in self.blocks:
+            attended = block(attended)
+        parts = [convolved.mean(2), attended.mean(1), self.table(ids).flatten(1)]
+        out = self.head(torch.cat(parts, 1))
+
+        y = torch.log1p(y)
+        error, under = out[:, 0] - y, y - out[:, 1]
+        a, b = out[:, 0] - out[:, 0].mean(), y - y.mean()
+        correlation = (a * b).sum() / (a.norm() * b.norm() + 1e-6)
+        unpaid = functional.binary_cross_entropy_with_logits(out[:, 2], (y <= 0).float())
+        side = torch.maximum(0.2 * under, -0.8 * under).mean() + unpaid
+        squares = torch.where(error > 0, 2.0, 1.0) * error * error
+        return squares.mean() + 0.35 * side + 20 * (1 - correlation)
+
+
+class Recurrent(nn.Module):
+    dense = (28, 8)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = table(8)
+        self.gru = nn.GRU(8, 64, num_layers=2, batch_first=True, bidirectional=True)
+        self.score = nn.Sequential(nn.Linear(128, 128), nn.Tanh(), nn.Linear(128, 1))
+        self.head = nn.Sequential(nn.Linear(320, 64), nn.ReLU(), nn.Linear(64, 3))
+
+    def forward(self, ids: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        states = self.gru(x)[0]
+        pooled = (self.score(states).softmax(1) * states).sum(1)
+        out = self.head(torch.cat([pooled, self.table(ids).flatten(1)], 1))
+        return ziln(out[:, 0], out[:, 1], functional.softplus(out[:, 2]) + 1e-3, y)
+
+
+# The network and the batch size.
+WORKLOADS: dict[str, tuple[type[Small | Wide | Sequence | Recurrent], int]] = {
+    "small": (Small, 128),
+    "small-8k": (Small, 8192),
+    "wide": (Wide, 1024),
+    "sequence": (Sequence, 512),
+    "recurrent": (Recurrent, 256),
+}
 
 
 def as_cuda_graph(step: Step, example: list[Tensor]) -> Step:
@@ -90,15 +152,15 @@ def as_cuda_graph(step: Step, example: list[Tensor]) -> Step:
 
 def microseconds_a_step(name: str, device: str, mode: str) -> float:
     torch.manual_seed(0)
-    torch.backends.cuda.matmul.allow_tf32 = True
-    network = (Wide() if name == "wide" else Small()).to(device)
-    rows, on_gpu = {"small": 128, "small-8k": 8192, "wide": 1024}[name], device == "cuda"
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = True
+    kind, rows = WORKLOADS[name]
+    network, on_gpu = kind().to(device), device == "cuda"
     offsets = torch.tensor([0, *LEVELS[:-1]]).cumsum(0)
 
     def draw() -> list[Tensor]:
         ids = torch.stack([(torch.rand(rows) ** 3 * count).long() for count in LEVELS], 1) + offsets
         y = (torch.rand(rows) < 0.12) * torch.exp(torch.randn(rows) * 1.5 + 1)
-        return [part.to(device) for part in (ids, torch.randn(rows, network.dense), y)]
+        return [part.to(device) for part in (ids, torch.randn(rows, *network.dense), y)]
 
     batches = [draw() for _ in range(16)]
     optimizer = torch.optim.Adam(network.parameters(), 1e-4, fused=True, capturable=on_gpu)
@@ -110,14 +172,15 @@ def microseconds_a_step(name: str, device: str, mode: str) -> float:
         optimizer.step()
 
     run = as_cuda_graph(step, batches[0]) if on_gpu else step
+    timed = batches[:3] if len(network.dense) > 1 and not on_gpu else batches * 3
     times = []
     for _ in range(8):
         start = time.perf_counter()
-        for batch in batches * 3:
+        for batch in timed:
             run(batch)
         if on_gpu:
             torch.cuda.synchronize()
-        times.append((time.perf_counter() - start) / (3 * len(batches)) * 1e6)
+        times.append((time.perf_counter() - start) / len(timed) * 1e6)
     return statistics.median(times[1:])
 
 
