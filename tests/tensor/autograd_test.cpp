@@ -50,6 +50,15 @@ TEST(Autograd, AGradientCanBeDifferentiatedAgain) {
   expect_gradients_match_differences(sum(square(first[0])) + sum(square(first[1])), data);
 }
 
+TEST(Autograd, WeightsMayBeUsedWithAnyNumberOfPartsAndWithoutABatch) {
+  const Dataset data = sample_data(7);
+  const Tensor weights = normal_parameter({6, 6}, 0.4);
+  const Tensor first = tanh(matmul(Batch(data)["x"], weights));
+  const Tensor second = matmul(stack({first - mean(first), square(first)}, 1), weights);
+  const Tensor third = graph::matmul(tanh(second), weights, true);
+  expect_gradients_match_differences(mean(square(third)) + mean(matmul(weights, weights)), data);
+}
+
 TEST(Autograd, NothingFlowsThroughStopGradient) {
   const Tensor w = parameter({2}, {3, -4});
   const Tensor unused = parameter({2}, {1, 1});

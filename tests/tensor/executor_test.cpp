@@ -83,6 +83,26 @@ TEST(Executor, PlannedFusedThreadedStepsMatchTheReferenceOnRandomGraphs) {
   }
 }
 
+TEST(Executor, SharedWeightsAndMasksAcrossStagesMatchTheReference) {
+  const Dataset data = sample_data(70);
+  const Tensor x = Batch(data)["x"];
+  const Tensor mask = column(x, 0);
+  const Linear layer(7, 6);
+  Tensor y = x;
+  for (int step = 0; step < 4; ++step) {
+    const Tensor next = tanh(layer(concat({y, broadcast(2, {kBatch, 1})})));
+    y = where(mask, where(mask, next, x), where(mask, x, y));
+    if (step == 1) y = y - mean(y, 0);
+  }
+  const Tensor loss = mean(square(y));
+  const Tensors outputs = with_gradients(loss, parameters_of({loss}));
+  Reference reference(data);
+  for (const int largest : {0, 1 << 16}) {
+    expect_like_reference(execute(outputs, data, all_rows(70), 2, {.largest_shard = largest}),
+                          outputs, reference);
+  }
+}
+
 TEST(Executor, BatchesOfAnySizeGiveARowTheSameBits) {  // T23
   Dataset data;
   Random random(1);

@@ -46,6 +46,38 @@ TEST_F(Planner, ComputesARepeatedExpressionOnce) {
   EXPECT_EQ(steps_of({exp(x), exp(x)}, StepKind::kMap).size(), 1);
 }
 
+TEST_F(Planner, MultipliesARepeatedPartOnce) {
+  const Tensor weights = normal_parameter({6, 6}, 1);
+  EXPECT_EQ(multiply_adds({matmul(stack({x, x}, 1), weights), matmul(x, weights)}), 6 * 6);
+  EXPECT_EQ(multiply_adds({matmul(x, weights), graph::matmul(x, weights, true)}), 2 * 6 * 6);
+}
+
+TEST_F(Planner, AppliesARepeatedMaskOnce) {
+  const Tensor mask = column(x, 0);
+  EXPECT_EQ(steps_of({where(mask, where(mask, x, 0), 0)}, StepKind::kMap).size(), 1);
+}
+
+TEST_F(Planner, WeightsThatAreUsedManyTimesHaveOneSetOfSums) {
+  const auto sums_for = [&](int uses) {
+    const Tensor weights = normal_parameter({6, 6}, 1);
+    Tensor y = x;
+    for (int i = 0; i < uses; ++i) y = tanh(matmul(y, weights));
+    const plan::Plan plan = plan::make_plan(gradients(mean(y), {weights}), {});
+    return std::ranges::max(plan.phases, {}, &plan::Phase::shard_size).shard_size;
+  };
+  EXPECT_EQ(sums_for(20), sums_for(1));
+}
+
+TEST_F(Planner, ScratchDoesNotGrowWithWhatALaterStageReads) {
+  const auto scratch_of = [&](int layers) {
+    Tensor y = stack({x, exp(x)}, 1);
+    for (int i = 0; i < layers; ++i) y = tanh(Linear(6, 6)(y));
+    const Tensor loss = mean(square(y - mean(y)));
+    return plan::make_plan(gradients(loss, parameters_of({loss})), {}).scratch_size;
+  };
+  EXPECT_EQ(scratch_of(40), scratch_of(4));
+}
+
 TEST_F(Planner, SkipsZeroPaddingAndGradientsThatNobodyNeeds) {
   const Tensor weights = normal_parameter({12, 5}, 1);
   EXPECT_EQ(multiply_adds({matmul(concat({x, x * 0}), weights)}), 6 * 5);

@@ -4,6 +4,8 @@
 // pass as it does the forward one, and a gradient can be differentiated again.
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -25,18 +27,22 @@ class GradientSum {
     parts_.push_back(part);
   }
 
-  /// Scatters merge into one, which the planner can keep sparse.
+  /// Scatters merge into one, which the planner can keep sparse. So do the gradients of weights
+  /// that are used many times, as a recurrent layer's are, and they then need one set of sums.
   void add(const Tensor& whole) {
     const Node& node = *whole.node();
     if (node.kind == Kind::kScatter) {
       scattered_.insert(scattered_.end(), node.inputs.begin(), node.inputs.end());
+    } else if (node.kind == Kind::kOuter && graph::reduces_batch(node)) {
+      outers_.push_back(whole);
     } else {
       wholes_.push_back(whole);
     }
   }
 
   Tensor total(const Shape& shape) const {
-    Tensors wholes = wholes_;
+    Tensors wholes = merged_outers();
+    wholes.insert(wholes.end(), wholes_.begin(), wholes_.end());
     if (!scattered_.empty()) wholes.push_back(graph::scatter(shape, scattered_));
     if (parts_.empty() && wholes.size() == 1) return wholes[0];
     GradientSum all = *this;
@@ -45,7 +51,25 @@ class GradientSum {
   }
 
  private:
+  /// Each use becomes parts of one outer product, unless a row would grow too long for that.
+  Tensors merged_outers() const {
+    if (outers_.size() < 2) return outers_;
+    std::array<Tensors, 2> factors;
+    std::int64_t size = 0;
+    for (const Tensor& outer : outers_) {
+      for (const int side : {0, 1}) {
+        const Tensor& x = outer.node()->inputs[side];
+        factors[side].push_back(
+            reshape(x, {kBatch, x.shape().size() / x.shape()[-1], x.shape()[-1]}));
+        size += x.shape().size();
+      }
+    }
+    if (size > kMaxRowSize) return outers_;
+    return {graph::outer(concat(factors[0], 1), concat(factors[1], 1))};
+  }
+
   Tensors wholes_;
+  Tensors outers_;
   Tensors scattered_;
   Tensors parts_;
   Runs runs_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "baleen/tensor/plan/scratch.hpp"
+#include "baleen/tensor/plan/spills.hpp"
 #include "baleen/tensor/plan/tile_program.hpp"
 
 namespace baleen::plan {
@@ -16,18 +17,23 @@ namespace baleen::plan {
 /// The batch sums of one stage: steps for its tile program, and the tasks that follow it.
 class BatchSums {
  public:
-  BatchSums(const Columns& columns, const Options& options, TileProgram& program, Plan& plan)
-      : columns_(columns), options_(options), program_(program), plan_(plan) {}
+  BatchSums(const Columns& columns, const Options& options, TileProgram& program, Spills& spills,
+            Plan& plan)
+      : columns_(columns), options_(options), program_(program), spills_(spills), plan_(plan) {}
 
   /// Plans a node that sums over the batch, and says where its result will be.
   Address add(const Node& node, int sparse_output) {
     if (node.kind == Kind::kBatchSum) return total(node);
-    const int size = node.shape.size();
-    const bool fits_shard =
-        size <= options_.largest_shard_product && shard_size_ + size <= options_.largest_shard;
-    if (options_.for_gpu)
-      return node.kind == Kind::kOuter ? outer_of_columns(node, fits_shard)
-                                       : scatter_of_columns(node, sparse_output);
+    if (options_.for_gpu) {
+      return node.kind == Kind::kOuter
+                 ? outer_of_columns(node, node.shape.size() <= options_.largest_shard_product)
+                 : scatter_of_columns(node, sparse_output);
+    }
+    // The parts of a row share their sums, but each would need its own room in the stash.
+    const int parts = node.kind == Kind::kOuter ? parts_of(node) : 1;
+    const int size = blocks_of(node.shape.size(), parts);
+    const bool fits_shard = size <= options_.largest_shard_product &&
+                            shard_size_ / parts + size <= options_.largest_shard;
     if (node.kind == Kind::kOuter)
       return fits_shard ? outer_in_shard(node) : outer_from_stash(node);
     // A table goes into the shards if all their copies are smaller than the rows would be.
@@ -111,7 +117,7 @@ class BatchSums {
     constexpr int kBlockHeight = 96;
     const Address result = plan_.add_buffer(node.shape.size());
     const int stride = node.shape[1];
-    spill(columns_.of(node.inputs[0]));
+    for (const int column : columns_.of(node.inputs[0])) spills_.keep(column);
     for (int top = 0; top < node.shape[0]; top += kBlockHeight) {
       for (int left = 0; left < stride; left += options_.tile_rows) {
         OuterTask task{.result = result + top * stride + left,
@@ -121,7 +127,7 @@ class BatchSums {
         for (int part = 0; part < parts_of(node); ++part) {
           Step step = outer_step(node, part, top, task.height, 0, task.width);
           step.place = store(part_of(node.inputs[1], part, left, task.width), step.stride).place;
-          for (int& read : step.reads) read = spilled_.at(read);
+          for (int& read : step.reads) read = spills_.keep(read);
           task.steps.push_back(std::move(step));
         }
         tasks_.emplace_back(std::move(task));
@@ -215,25 +221,15 @@ class BatchSums {
     return {known->second, stride};
   }
 
-  void spill(const List& row) {
-    Step step{.kind = StepKind::kSpill};
-    for (const int column : row) {
-      if (column == kZeroColumn || spilled_.contains(column)) continue;
-      step.reads.push_back(column);
-      step.read_places.push_back(spilled_[column] = reserve_stash(plan_, options_.tile_rows));
-    }
-    program_.append(std::move(step));
-  }
-
   const Columns& columns_;
   const Options& options_;
   TileProgram& program_;
+  Spills& spills_;
   Plan& plan_;
   std::vector<Task> tasks_;
   Address sums_;
   int shard_size_ = 0;
   std::map<List, int> stored_;
-  std::map<int, int> spilled_;
 };
 
 }  // namespace baleen::plan

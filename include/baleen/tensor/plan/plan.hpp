@@ -11,7 +11,8 @@
 // added up in a *shard*, a fixed range of tiles; a large one is left to tasks that read what each
 // tile put in its *stash*. Both fix the order of additions, whatever the number of threads.
 //
-// Reading order: columns.hpp, tile_program.hpp, batch_sums.hpp, scratch.hpp, planner.hpp.
+// Reading order: columns.hpp, tile_program.hpp, batch_sums.hpp, spills.hpp, scratch.hpp,
+// planner.hpp.
 
 #include <algorithm>
 #include <cstddef>
@@ -35,7 +36,8 @@ struct Options {
   int batch_size = 1;
   /// Whether an output that scatters into a tall table may be given as its touched rows alone.
   bool sparse_outputs = false;
-  /// The most floats of weight gradient that one product, and all together, may keep in a shard.
+  /// The most floats of weight gradient that one product, and all together, may keep in a shard
+  /// for each part of a row that adds to them.
   int largest_shard_product = 1 << 14;
   int largest_shard = 1 << 16;
 };
@@ -213,6 +215,8 @@ struct Plan {
   std::vector<ConstantColumn> constants;
   /// Where the executor puts one over the number of rows.
   Address row_share;
+  /// Columns are numbered below this.
+  int columns = 0;
   int id_columns = 1;
   int scatters = 0;
   // Sizes in floats.

@@ -30,15 +30,16 @@ class Planner {
     }
     sort_into_stages();
     take_apart_rows();
+    plan_.constants = columns_.constants();
+    Spills spills(plan_, columns_.size(), options.tile_rows);
     std::vector<Steps> programs;
     std::vector<int> program_phases;
     for (const Stage& stage : stages_) {
       for (const Tensors& level : stage.levels) add_level(level);
       program_phases.push_back(count_of(plan_.phases));
-      programs.push_back(add_rows(stage.rows));
+      programs.push_back(add_rows(stage.rows, spills));
     }
-    link_stages(programs, plan_, options.tile_rows);
-    plan_.constants = columns_.constants();
+    spills.link(programs);
     if (!options.for_gpu) assign_scratch(programs, columns_, plan_, options.tile_rows);
     for (int stage = 0; stage < count_of(programs); ++stage) {
       plan_.phases[program_phases[stage]].tile_program = std::move(programs[stage]);
@@ -71,6 +72,7 @@ class Planner {
   void sort_into_stages() {
     using Ready = std::pair<int, int>;  // The stage, and the level within it.
     std::unordered_map<const Node*, Ready> ready;
+    std::vector<std::pair<Tensor, int>> rows;
     for (const Tensor& tensor : graph::in_order(outputs_)) {
       const Node& node = *tensor.node();
       Ready start{0, 0};
@@ -81,12 +83,28 @@ class Planner {
       const auto [stage, level] = start;
       if (stage == count_of(stages_)) stages_.emplace_back();
       if (node.shape.batched() || graph::reduces_batch(node)) {
-        stages_[stage].rows.push_back(tensor);
+        rows.emplace_back(tensor, stage);
         ready[&node] = node.shape.batched() ? start : Ready{stage + 1, 0};
       } else {
         if (level == count_of(stages_[stage].levels)) stages_[stage].levels.emplace_back();
         stages_[stage].levels[level].push_back(tensor);
         ready[&node] = {stage, node.inputs.empty() || alias_offset(node) ? level : level + 1};
+      }
+    }
+    put_off(rows);
+    for (const auto& [tensor, stage] : rows) stages_[stage].rows.push_back(tensor);
+  }
+
+  /// Moves each batched node to the stage of its first reader. Otherwise the parts of derivatives
+  /// that need no gradient would be computed with the forward pass, and stashed beside it.
+  static void put_off(std::vector<std::pair<Tensor, int>>& rows) {
+    std::unordered_map<const Node*, int> due;
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+      auto& [tensor, stage] = *row;
+      if (tensor.shape().batched() && due.contains(tensor.node())) stage = due[tensor.node()];
+      for (const Tensor& input : tensor.node()->inputs) {
+        int& first = due.try_emplace(input.node(), stage).first->second;
+        first = std::min(first, stage);
       }
     }
   }
@@ -107,6 +125,7 @@ class Planner {
     }
     std::ranges::for_each(outputs_, add_root);
     columns_.optimize(roots);
+    plan_.columns = columns_.size();
     plan_.id_columns = columns_.id_columns();
   }
 
@@ -159,10 +178,10 @@ class Planner {
   }
 
   /// Adds two phases, for a tile program and its sums, and returns the program.
-  Steps add_rows(const Tensors& rows) {
+  Steps add_rows(const Tensors& rows, Spills& spills) {
     const int now = count_of(plan_.phases);
     TileProgram program(columns_, addresses_, options_.tile_rows);
-    BatchSums sums(columns_, options_, program, plan_);
+    BatchSums sums(columns_, options_, program, spills, plan_);
     for (const Tensor& tensor : rows) {
       const Node& node = *tensor.node();
       if (graph::reduces_batch(node)) {

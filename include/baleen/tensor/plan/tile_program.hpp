@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "baleen/tensor/plan/columns.hpp"
+#include "baleen/tensor/plan/step_order.hpp"
 
 namespace baleen::plan {
 
@@ -19,7 +20,10 @@ using Addresses = std::unordered_map<const Node*, Address>;
 class TileProgram {
  public:
   TileProgram(const Columns& columns, const Addresses& addresses, int tile_rows)
-      : columns_(columns), addresses_(addresses), tile_rows_(tile_rows) {}
+      : columns_(columns),
+        addresses_(addresses),
+        tile_rows_(tile_rows),
+        strip_of_(columns.size()) {}
 
   /// Computes the live columns of a batched node.
   void compute(const Node& node) {
@@ -37,26 +41,9 @@ class TileProgram {
     steps_.push_back(std::move(step));
   }
 
-  /// The steps, with each that only reads moved up to where its last operand is written. That
-  /// operand is then still in L1, and its column is free sooner.
   Steps finish() {
     finish_chain();
-    std::unordered_map<int, int> written_at;
-    std::vector<std::pair<int, int>> order;
-    for (int first = 0, end = 0; first < count_of(steps_); first = end) {
-      // What is packed into the workspace is for the very next step.
-      end = first + (steps_[first].kind == StepKind::kPack ? 2 : 1);
-      int place = steps_[first].writes.empty() ? 0 : first;
-      for (int i = first; i < end; ++i) {
-        for (const int column : steps_[i].reads) place = std::max(place, written_at[column]);
-        for (const int column : steps_[i].writes) written_at[column] = i;
-      }
-      for (int i = first; i < end; ++i) order.emplace_back(place, i);
-    }
-    std::ranges::sort(order);
-    Steps sorted;
-    for (const auto& [place, index] : order) sorted.push_back(std::move(steps_[index]));
-    return sorted;
+    return in_early_order(std::move(steps_), columns_.size());
   }
 
  private:
@@ -94,18 +81,18 @@ class TileProgram {
   void multiply(const Node& node, const List& live) {
     const int weight_row = node.inputs[1].shape()[1];
     for (auto column = live.begin(); column != live.end();) {
-      const int factors = columns_[*column].operands[0];
+      const int factors = columns_.operands(*column)[0];
       Step step{.kind = StepKind::kMatmul,
                 .address = address_of(node.inputs[1]),
                 .stride = weight_row,
                 .transposed = node.transposed};
-      const List& inputs = columns_[factors].operands;
+      const std::span<const int> inputs = columns_.operands(factors);
       for (int k = 0; k < count_of(inputs); ++k) {
         if (inputs[k] == kZeroColumn) continue;
         step.reads.push_back(inputs[k]);
         step.read_places.push_back(node.transposed ? k : k * weight_row);
       }
-      for (; column != live.end() && columns_[*column].operands[0] == factors; ++column) {
+      for (; column != live.end() && columns_.operands(*column)[0] == factors; ++column) {
         step.writes.push_back(*column);
         step.write_places.push_back(columns_[*column].index * (node.transposed ? weight_row : 1));
       }
@@ -123,13 +110,8 @@ class TileProgram {
   bool fits_chain(const List& live) const {
     if (chain_.empty() || chain_[0].columns.size() != live.size()) return false;
     for (int i = 0; i < count_of(live); ++i) {
-      const auto comes_later = [&](int operand) {
-        const auto strip = strip_of_.find(operand);
-        return strip != strip_of_.end() && strip->second > i / kStripColumns;
-      };
-      const Column& column = columns_[live[i]];
-      if (std::ranges::any_of(column.operands, comes_later)) return false;
-      if (std::ranges::any_of(column.factors, comes_later)) return false;
+      const auto comes_later = [&](int operand) { return strip_of_[operand] > i / kStripColumns; };
+      if (std::ranges::any_of(columns_.operands(live[i]), comes_later)) return false;
     }
     return true;
   }
@@ -142,20 +124,23 @@ class TileProgram {
         steps_.push_back(elementwise(*link.node, std::span(link.columns).subspan(first, count)));
       }
     }
+    for (const Link& link : chain_) {
+      for (const int column : link.columns) strip_of_[column] = 0;
+    }
     chain_.clear();
-    strip_of_ = {};
   }
 
   Step elementwise(const Node& node, std::span<const int> strip) const {
     Step step{.writes = {strip.begin(), strip.end()}};
+    step.reads.reserve(strip.size() * columns_[strip[0]].count);
     for (const int each : strip) {
       const Column& column = columns_[each];
-      step.reads.insert(step.reads.end(), column.operands.begin(), column.operands.end());
-      step.reads.insert(step.reads.end(), column.factors.begin(), column.factors.end());
+      for (const int operand : columns_.operands(each)) step.reads.push_back(operand);
       if (column.origin == Origin::kSum) {
         step.kind = StepKind::kSum;
-        step.terms.push_back(count_of(column.operands));
-        step.terms.push_back(count_of(column.factors) / 2);
+        step.terms.reserve(2 * strip.size());
+        step.terms.push_back(column.index);
+        step.terms.push_back((column.count - column.index) / 2);
       } else if (column.origin == Origin::kSplat) {
         step.kind = StepKind::kSplat;
         step.address = address_of(node.inputs[0]);
@@ -177,7 +162,8 @@ class TileProgram {
   int tile_rows_;
   Steps steps_;
   std::vector<Link> chain_;
-  std::unordered_map<int, int> strip_of_;
+  /// 0 for a column outside the chain.
+  List strip_of_;
 };
 
 }  // namespace baleen::plan
