@@ -15,6 +15,16 @@ Tensor sample_loss(const Batch& batch, int width = 50) {
   return ziln_loss(tower(concat({fields, batch["x"]})), batch["y"]);
 }
 
+/// Masks, shared weights and a loss in stages, with layers on both sides of the library's limit.
+Tensor sequence_loss(const Batch& batch) {
+  const WeightSeed seed(1);
+  const Tensor days = reshape(batch["x"], {kBatch, 3, 2});
+  const Sequence input(Linear(2, 28)(days), column(days, 0) + 1);
+  const Sequence attended = TransformerBlock(28)(TcnBlock(28, {.dilation = 2})(input));
+  const Tensor out = Linear(28, 1)(last_step(Gru(28, 28)(attended)));
+  return pearson_loss(out, batch["y"]) + mean(square(out));
+}
+
 std::vector<float> weights_of(const Tensor& loss) {
   std::vector<float> all;
   for (const Tensor& each : parameters_of({loss}))
@@ -115,6 +125,18 @@ TEST_P(GpuFit, ALossWithStagesAndAPenaltyMatchesTheCpu) {
   EXPECT_TRUE(close(trained(staged(), *device()), weights_of(on_cpu.loss), 1e-5));
 }
 
+TEST_P(GpuFit, ASequenceModelMatchesTheCpuOnUnevenBatches) {
+  const auto sequence_job = [&] {
+    return FitJob{sequence_loss(Batch(data)),
+                  {&data, all_rows(67)},
+                  {},
+                  {.epochs = 1, .batch_size = 34, .optimizer = sgd(0.05)}};
+  };
+  const FitJob on_cpu = sequence_job();
+  train_on_cpu(on_cpu);
+  EXPECT_TRUE(close(trained(sequence_job(), *device()), weights_of(on_cpu.loss), 2e-5));
+}
+
 TEST_P(GpuFit, OneSeedGivesTheSameBitsAloneInAPopulationAndStreamed) {  // T19
   const FitOptions options{
       .epochs = 2, .batch_size = 40, .optimizer = {.clip_norm = 0.5}, .seed = 7};
@@ -212,6 +234,30 @@ TEST_F(GpuPlanning, AWideModelIsFusedIfItsTileFitsAndElseUsesTheLibraryForItsLar
   fit_on_host(bench::wide_loss(Batch(data)), data, 32, {.shared_bytes = 100 << 10});
   EXPECT_EQ(host->fused_launches, 1);
   EXPECT_EQ(host->library_products, 9);
+}
+
+TEST_F(GpuPlanning, AllStepsOfASequenceShareOneLibraryProduct) {
+  const Dataset data = sample_data(5);
+  for (const int steps : {2, 9}) {
+    host->library_products = 0;
+    const Tensor days = Linear(6, steps * 40)(Batch(data)["x"]);
+    const Conv1d convolution(40, 40);
+    const Sequence out = convolution(Sequence(reshape(days, {kBatch, steps, 40})));
+    fit_on_host(mean(square(out.values())), data, 5, {.shared_bytes = 0});
+    // Forward, backward and the weights' gradient. At 9 steps the first layer is large too.
+    EXPECT_EQ(host->library_products, steps == 2 ? 3 : 5);
+  }
+}
+
+TEST_F(GpuPlanning, APassGivesTheSameBitsWhateverFitsInSharedMemory) {
+  const Dataset data = sample_data(20);
+  const Tensor loss = sequence_loss(Batch(data));
+  const auto gradients_with = [&](int kilobytes) {
+    host->machine.shared_bytes = kilobytes << 10U;
+    return GpuDevice(host, {.shared_bytes = 0})
+        .evaluate(gradients(loss, parameters_of({loss})), data, all_rows(20));
+  };
+  EXPECT_EQ(gradients_with(5), gradients_with(227));
 }
 
 TEST_F(GpuPlanning, TheHostDoesNotWaitForEachStep) {

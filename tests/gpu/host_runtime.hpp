@@ -166,7 +166,12 @@ class HostRuntime final : public gpu::Runtime {
     });
   }
 
-  void multiply(const gpu::Gemm& gemm, bool strict) override {
+  /// Last to first, since none may depend on another.
+  void multiply(std::span<const gpu::Gemm> gemms, bool strict) override {
+    for (auto gemm = gemms.rbegin(); gemm != gemms.rend(); ++gemm) multiply_one(*gemm, strict);
+  }
+
+  void multiply_one(const gpu::Gemm& gemm, bool strict) {
     ++library_products;
     give([gemm, strict] {
       const auto at = [](const gpu::Gemm::Matrix& x, std::size_t row,
@@ -175,7 +180,7 @@ class HostRuntime final : public gpu::Runtime {
       };
       for (int n = 0; n < gemm.n; ++n) {
         for (int m = 0; m < gemm.m; ++m) {
-          float total = gemm.accumulates ? at(gemm.c, m, n) : 0;
+          float total = 0;
           for (int k = 0; k < gemm.k; ++k)
             total += as_factor(at(gemm.a, m, k), strict) * as_factor(at(gemm.b, k, n), strict);
           at(gemm.c, m, n) = total;

@@ -24,7 +24,8 @@ struct Code {
   /// Whether a step is one kernel with its tile in shared memory. If not, it is a CUDA graph of
   /// passes and cuBLASLt products, with the columns of the whole batch in device memory.
   bool fused = false;
-  std::vector<std::variant<Pass, PlannedGemm>> schedule;
+  std::vector<std::variant<Pass, std::vector<PlannedGemm>>> schedule;
+  std::vector<Share> shares;
   std::vector<Item> items;
   std::vector<int> lists;
   std::vector<Task> tasks;
@@ -40,12 +41,16 @@ struct Code {
   /// Scalars that the arena must start with.
   std::vector<std::pair<int, float>> constants;
 
-  /// The operand for the column at `place`.
-  int column(int place) const {
+  /// The operand for the column at `place` in shared memory.
+  int shared_column(int place) const {
     // A tile of more columns than this is far from fitting.
     constexpr int kTooMany = 1 << 16;
-    return fused ? std::min(place, kTooMany) * kSharedStride * int{sizeof(float)} : place;
+    return (fused ? 0 : kInSharedMemory) +
+           std::min(place, kTooMany) * kSharedStride * int{sizeof(float)};
   }
+
+  /// The operand for an id column.
+  int column(int place) const { return fused ? shared_column(place) : place; }
 
   /// The shared memory that a fused block needs.
   std::size_t least_shared_bytes() const {

@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "baleen/gpu/cutter.hpp"
+#include "baleen/gpu/graph_code.hpp"
+#include "baleen/gpu/options.hpp"
 #include "baleen/gpu/task_code.hpp"
 #include "baleen/gpu/tile_code.hpp"
 #include "baleen/tensor/plan/planner.hpp"
@@ -34,8 +36,14 @@ struct Goal {
 
 /// What one block has.
 struct BlockLimits {
+  static BlockLimits of(const Runtime::Limits& limits, const CudaOptions& options) {
+    return {limits.warps, options.shared_bytes, static_cast<std::size_t>(limits.shared_bytes)};
+  }
+
   int warps = 0;
-  std::size_t shared_bytes = 0;
+  /// For a fused model, and for a pass of any other.
+  std::size_t fused_bytes = 0;
+  std::size_t pass_bytes = 0;
 };
 
 struct Compiled {
@@ -62,8 +70,12 @@ class Compiler {
         result_{make_plan(goal, path != Path::kGraph), {}, {}},
         places_(result_.plan, layout),
         staging_(plan_, places_, code_),
-        setting_{places_, staging_, path != Path::kGraph, block.warps,
-                 plan::round_up(goal.batch_size, kTileRows)} {
+        setting_{places_,
+                 staging_,
+                 path != Path::kGraph,
+                 block.warps,
+                 plan::round_up(goal.batch_size, kTileRows),
+                 plan_.columns} {
     code_.fused = setting_.fused;
     code_.program = {.stash_size = plan_.stash_size,
                      .padded_rows = setting_.padded_rows,
@@ -77,17 +89,13 @@ class Compiler {
     if (!fits()) return {};
     place_constants();
     place_cells();
-    TileCode tiles(code_, block_.warps);
     for (const plan::IdField& field : plan_.id_fields) {
-      tiles.add_id_field(layout_.field_of(field.input.node()->name),
-                         plan::count_of(field.table_heights));
+      setting_.id_fields.push_back({layout_.field_of(field.input.node()->name),
+                                    field.first_id_column, plan::count_of(field.table_heights)});
     }
     TaskCode tasks(code_, places_, setting_.cells);
-    for (const plan::Phase& phase : plan_.phases) {
-      if (!phase.tile_program.empty())
-        tiles.add_stage(Cutter::cut(phase.tile_program, setting_), phase.shard_size);
-      if (&phase != merged_phase()) tasks.add_phase(phase);
-    }
+    code_.fused ? add_phases(TileCode(code_, setting_), tasks)
+                : add_phases(GraphCode(code_, setting_, block_.pass_bytes), tasks);
     // The zeros are there even without a tile.
     code_.program.columns = std::max(code_.program.columns, 1);
     if (!fits()) return {};
@@ -106,11 +114,19 @@ class Compiler {
                             .training = trains,
                             .batch_size = goal.batch_size,
                             .sparse_outputs = trains,
-                            .largest_shard_product = fused ? kMaxSize : kSmallestLibraryProduct,
-                            .largest_shard = kMaxSize});
+                            .largest_shard_product = fused ? kMaxSize : kSmallestLibraryProduct});
   }
 
-  bool fits() const { return !code_.fused || code_.least_shared_bytes() <= block_.shared_bytes; }
+  template <class StageCode>
+  void add_phases(StageCode&& stages, TaskCode& tasks) {
+    for (const plan::Phase& phase : plan_.phases) {
+      if (!phase.tile_program.empty()) stages.add_stage(Cutter::cut(phase.tile_program, setting_));
+      code_.program.shard_size = std::max(code_.program.shard_size, phase.shard_size);
+      if (&phase != merged_phase()) tasks.add_phase(phase);
+    }
+  }
+
+  bool fits() const { return !code_.fused || code_.least_shared_bytes() <= block_.fused_bytes; }
 
   void place_constants() {
     const int first = layout_.reserve(plan_.constants.size());

@@ -3,7 +3,7 @@
 // Cuts the steps of one stage into pieces for single warps. Parameters and constants are read where
 // they lie, not splatted.
 
-#include <map>
+#include <algorithm>
 #include <set>
 #include <utility>
 #include <vector>
@@ -14,19 +14,25 @@ namespace baleen::gpu {
 
 class Cutter {
  public:
-  static std::vector<Piece> cut(const plan::Steps& steps, const Setting& setting) {
+  static PieceList cut(const plan::Steps& steps, Setting& setting) {
     Cutter cutter(steps, setting);
     for (const plan::Step& step : steps) cutter.add(step);
-    return std::move(cutter.pieces_.all);
+    return std::move(cutter.pieces_);
   }
 
  private:
   using StepKind = plan::StepKind;
   static constexpr int kAdd = math::kPrimitive<math::primitive::Add>;
+  static constexpr int kLongestSum = 32;
   static constexpr int kRelu = math::kPrimitive<math::primitive::Relu>;
 
-  Cutter(const plan::Steps& steps, const Setting& setting)
-      : setting_(setting), uniforms_(setting.constants), products_(steps, setting, pieces_) {
+  Cutter(const plan::Steps& steps, Setting& setting)
+      : setting_(setting),
+        uniforms_(setting.next_column),
+        pieces_(setting),
+        products_(steps, setting, pieces_),
+        readers_(setting.next_column) {
+    for (const auto& [column, operand] : setting.constants) uniforms_[column] = operand;
     for (const plan::Step& step : steps) {
       for (const int column : step.reads) ++readers_[column];
     }
@@ -34,7 +40,10 @@ class Cutter {
 
   void add(const plan::Step& step) {
     List reads = step.reads;
-    for (int& read : reads) read = uniforms_.contains(read) ? uniforms_.at(read) : read;
+    for (int& read : reads) read = uniforms_[read] < 0 ? uniforms_[read] : read;
+    // On the graph path, columns stay where they are from stage to stage.
+    if (!setting_.fused && step.kind == StepKind::kSpill) return keep(step.reads);
+    if (!setting_.fused && step.kind == StepKind::kReload) return;
     if (step.kind == StepKind::kMatmul || step.kind == StepKind::kOuter)
       return products_.add(step, reads);
     if (step.kind == StepKind::kLoad) return load(step);
@@ -42,6 +51,13 @@ class Cutter {
       return write_rows(step, reads);
     if (step.writes.empty()) return read_columns(step, reads);
     write_columns(step, reads);
+  }
+
+  void keep(const List& columns) {
+    for (const int column : columns) {
+      if (uniforms_[column] < 0) map(kAdd, {uniforms_[column], plan::kZeroColumn}, column);
+      pieces_.kept.push_back(column);
+    }
   }
 
   void write_columns(const plan::Step& step, const List& reads) {
@@ -74,21 +90,33 @@ class Cutter {
       output.bias = bias;
       return true;
     };
-    // In device memory, columns must lie as the steps wrote them.
-    if (setting_.fused && column > 0 && readers_[column] == 1 &&
-        pieces_.join_product(column, out, absorb))
-      return;
+    const bool has_one_reader =
+        column > 0 && column < plan::count_of(readers_) && readers_[column] == 1;
+    if (has_one_reader && pieces_.join_product(column, out, absorb)) return;
     pieces_.push({{.kind = ItemKind::kMap, .option = primitive}, operands, {out}});
   }
 
   /// The operands after the first `addends` are pairs of factors.
   void sum(List operands, int addends, int out) {
     if (addends == 2 && operands.size() == 2) return map(kAdd, operands, out);
+    if (!setting_.fused && plan::count_of(operands) > kLongestSum)
+      return sum_in_parts(operands, addends, out);
     operands.insert(operands.begin() + addends, addends % 2, plan::kZeroColumn);
     const int quads = plan::blocks_of(plan::count_of(operands), kQuad);
     operands.resize(quads * kQuad, plan::kZeroColumn);
     pieces_.push(
         {{.kind = ItemKind::kSum, .b = quads, .c = plan::blocks_of(addends, 2)}, operands, {out}});
+  }
+
+  /// One warp's long sum would keep all others waiting.
+  void sum_in_parts(const List& operands, int addends, int out) {
+    List partial;
+    for (int first = 0, count = 0; first < plan::count_of(operands); first += count) {
+      count = std::min(kLongestSum, (first < addends ? addends : plan::count_of(operands)) - first);
+      partial.push_back(pieces_.new_columns(1)[0]);
+      sum(part(operands, first, count), first < addends ? count : 0, partial.back());
+    }
+    sum(partial, plan::count_of(partial), out);
   }
 
   void read_columns(const plan::Step& step, const List& reads) {
@@ -143,10 +171,11 @@ class Cutter {
   }
 
   const Setting& setting_;
-  std::map<int, int> uniforms_;
+  /// The operand of each column that all rows share, and 0 for the others.
+  List uniforms_;
   PieceList pieces_;
   ProductCutter products_;
-  std::map<int, int> readers_;
+  List readers_;
   std::set<int> kept_ids_;
 };
 

@@ -20,7 +20,7 @@ class Executor {
         layout_(outputs),
         compiled_(compile(
             {.outputs = outputs, .batch_size = plan::blocks_of(plan::count_of(rows), batches)},
-            layout_, {runtime.limits().warps, options.shared_bytes})),
+            layout_, BlockLimits::of(runtime.limits(), options))),
         runner_(runtime, compiled_.code, make_arena(memory_, layout_), options.strict_float32),
         feeder_(runtime, data, layout_.fields(), rows, batches, nullptr, 0),
         launcher_(runtime, 1, options.shared_bytes) {

@@ -70,7 +70,7 @@ class Learner {
         rules_(commons.rules.take(job.steps())),
         overflowed_(commons.overflows.take(1)) {
     const Optimizer& optimizer = job.options.optimizer;
-    const BlockLimits block{runtime.limits().warps, options.shared_bytes};
+    const BlockLimits block = BlockLimits::of(runtime.limits(), options);
     Tensors outputs = gradients(job.loss, parameters_);
     outputs.push_back(job.loss);
     training_code_ = compile(

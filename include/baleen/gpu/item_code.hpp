@@ -9,18 +9,68 @@
 #include <vector>
 
 #include "baleen/gpu/column_places.hpp"
+#include "baleen/gpu/streams.hpp"
 
 namespace baleen::gpu {
 
-using Pieces = std::span<const Piece* const>;
-
 class ItemCode {
  public:
-  ItemCode(Code& code, int warps) : code_(code), warps_(warps) {}
+  /// On the graph path, a column without a place is read from its home.
+  ItemCode(Code& code, int warps, const Homes* homes)
+      : code_(code),
+        warps_(warps),
+        homes_(homes),
+        share_{plan::count_of(code.items), plan::count_of(code.lists)} {}
 
-  /// Those of the current stage.
   ColumnPlaces places;
 
+  /// Where its streams and lists are counted from.
+  Share share() const { return share_; }
+
+  Pass add_loads(const std::vector<IdColumns>& id_fields, Pieces pieces) {
+    const int start = plan::count_of(code_.items);
+    for (const auto& [field, first_column, width] : id_fields) {
+      for (int first = 0; first < width; first += kItemColumns) {
+        const int count = std::min(kItemColumns, width - first);
+        List columns = numbers(first_column + first, count);
+        for (int& each : columns) each = code_.column(each);
+        code_.items.push_back({.kind = ItemKind::kLoad,
+                               .option = field,
+                               .out = first,
+                               .a = list(columns),
+                               .b = width,
+                               .n = count});
+      }
+    }
+    for (const Piece* piece : pieces) code_.items.push_back(item_of(*piece));
+    const auto look_ups =
+        std::stable_partition(code_.items.begin() + start, code_.items.end(),
+                              [](const Item& item) { return item.kind == ItemKind::kLoad; });
+    return {true, start, plan::count_of(code_.items),
+            static_cast<int>(look_ups - code_.items.begin())};
+  }
+
+  /// `pieces` are in the order of their levels. Returns the list of each warp's first item.
+  int add_streams(Pieces pieces) {
+    Streams streams(warps_);
+    for (auto first = pieces.begin(), end = first; first != pieces.end(); first = end) {
+      end = std::ranges::upper_bound(pieces, (*first)->level, {}, &Piece::level);
+      streams.add_level(items_of({first, end}));
+    }
+    List starts;
+    streams.write(code_.items, starts);
+    for (int& start : starts) start -= share_.first_item;
+    return list(starts);
+  }
+
+  int list(List values) {
+    values.resize(plan::round_up(plan::count_of(values), kQuad));
+    const auto [known, is_new] = lists_.try_emplace(values, plan::count_of(code_.lists));
+    if (is_new) code_.lists.insert(code_.lists.end(), values.begin(), values.end());
+    return known->second - share_.first_list;
+  }
+
+ private:
   std::vector<Item> items_of(Pieces level) {
     std::vector<Item> items;
     std::map<std::tuple<ItemKind, int, int, int>, std::vector<const Piece*>> alike;
@@ -45,14 +95,6 @@ class ItemCode {
     return items;
   }
 
-  int list(List values) {
-    values.resize(plan::round_up(plan::count_of(values), kQuad));
-    const auto [known, is_new] = lists_.try_emplace(values, plan::count_of(code_.lists));
-    if (is_new) code_.lists.insert(code_.lists.end(), values.begin(), values.end());
-    return known->second;
-  }
-
- private:
   Item bundle(Pieces pieces) {
     Item item = pieces[0]->item;
     item.n = plan::count_of(pieces);
@@ -118,13 +160,18 @@ class ItemCode {
   }
 
   List placed(List operands) const {
-    for (int& operand : operands)
-      operand = operand > 0 ? code_.column(places.at(operand)) : operand;
+    for (int& operand : operands) {
+      if (operand <= 0) continue;
+      const auto shared = places.find(operand);
+      operand = shared == places.end() ? homes_->of(operand) : code_.shared_column(shared->second);
+    }
     return operands;
   }
 
   Code& code_;
   int warps_;
+  const Homes* homes_;
+  Share share_;
   std::map<List, int> lists_;
 };
 

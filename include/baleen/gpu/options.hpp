@@ -13,7 +13,7 @@ struct CudaOptions {
   double data_share = 0.5;
   /// The size of each pinned buffer, for all models together.
   std::size_t stream_bytes = std::size_t{64} << 20U;
-  /// The most shared memory that a block may use. A model that needs more is not fused.
+  /// The most shared memory that a fused block may use. A model that needs more is not fused.
   std::size_t shared_bytes = ~std::size_t{0};
 };
 

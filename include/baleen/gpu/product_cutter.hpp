@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -21,11 +20,7 @@ class ProductCutter {
       : setting_(setting), pieces_(pieces) {
     for (const plan::Step& step : steps) {
       if (step.kind == StepKind::kOuter) ++outer_of(step).parts;
-      if (step.kind == StepKind::kSplat) continue;
-      const List written = goes_to_library(step) ? library_outputs(step) : step.writes;
-      written_.insert(written_.end(), written.begin(), written.end());
     }
-    std::ranges::sort(written_);
   }
 
   void add(const plan::Step& step, const List& reads) {
@@ -41,20 +36,12 @@ class ProductCutter {
   struct Outer {
     int parts = 0;
     std::vector<List> reads;
-    int level = kLoadLevel + 1;
   };
 
   bool goes_to_library(const plan::Step& step) const {
     if (step.kind == StepKind::kOuter) return !step.in_shard;
     return !setting_.fused && step.kind == StepKind::kMatmul &&
            step.reads.size() * step.writes.size() > kSmallestLibraryProduct;
-  }
-
-  /// A product's columns are numbered in a row; the library also computes unused ones in between.
-  static List library_outputs(const plan::Step& step) {
-    return step.writes.empty()
-               ? List()
-               : numbers(step.writes.front(), step.writes.back() - step.writes.front() + 1);
   }
 
   /// Zeros that the planner dropped from between a product's inputs come back.
@@ -94,19 +81,17 @@ class ProductCutter {
   }
 
   void library_matmul(const plan::Step& step, const List& reads) {
-    const List inputs = side_by_side(inputs_of(step, reads), false);
-    const List outputs = library_outputs(step);
-    const int weights =
-        setting_.places.of(step.address + step.read_places.front() + step.write_places.front());
-    pieces_.push({.item = {},
-                  .reads = inputs,
-                  .writes = outputs,
-                  .gemm = PlannedGemm{setting_.padded_rows,
-                                      plan::count_of(outputs),
-                                      plan::count_of(inputs),
-                                      in_scratch(inputs),
-                                      {{false, weights}, step.stride, !step.transposed},
-                                      in_scratch(outputs)}});
+    const auto spread = [](const List& operands, const List& places, int apart) {
+      List all(places.back() / apart + 1, plan::kZeroColumn);
+      for (std::size_t i = 0; i < operands.size(); ++i) all[places[i] / apart] = operands[i];
+      return all;
+    };
+    pieces_.push(
+        {.item = {},
+         .reads = spread(reads, step.read_places, step.transposed ? 1 : step.stride),
+         .writes = spread(step.writes, step.write_places, step.transposed ? step.stride : 1),
+         .product =
+             LibraryProduct{setting_.places.of(step.address), step.stride, step.transposed}});
   }
 
   Outer& outer_of(const plan::Step& step) {
@@ -140,24 +125,12 @@ class ProductCutter {
     }
   }
 
-  /// Parts of a row add to one result, so none may overtake the first.
   void library_outer(const plan::Step& step, const List& reads) {
-    Outer& outer = outer_of(step);
-    const int height = plan::count_of(reads) - step.width;
-    const List left = side_by_side(part(reads, 0, height), false);
-    const List right = side_by_side(part(reads, height, step.width), true);
-    outer.level =
-        pieces_.push({.item = {},
-                      .reads = joined(left, right),
-                      .gemm = PlannedGemm{step.width,
-                                          height,
-                                          setting_.padded_rows,
-                                          in_scratch(right, true),
-                                          in_scratch(left),
-                                          {{false, setting_.places.of(step.address)}, step.width},
-                                          !outer.reads.empty()},
-                      .level = outer.level});
-    outer.reads.push_back(reads);
+    pieces_.push({.item = {},
+                  .reads = reads,
+                  .product = LibraryProduct{.place = setting_.places.of(step.address),
+                                            .stride = step.width,
+                                            .height = plan::count_of(reads) - step.width}});
   }
 
   static List joined(List first, const List& second) {
@@ -165,40 +138,22 @@ class ProductCutter {
     return first;
   }
 
-  PlannedGemm::Matrix in_scratch(const List& columns, bool transposed = false) const {
-    return {{true, columns[0]}, setting_.padded_rows, transposed};
-  }
-
-  int copy(int operand, bool clears_padding) {
-    const List out = pieces_.new_columns(1);
-    pieces_.push({{.kind = ItemKind::kCopy, .option = clears_padding ? 1 : 0}, {operand}, out});
-    return out[0];
-  }
-
   /// Products read only columns.
   List as_columns(List operands) {
     std::map<int, int> copies;
     for (int& operand : operands) {
       if (operand >= 0) continue;
-      if (!copies.contains(operand)) copies[operand] = copy(operand, false);
+      if (!copies.contains(operand)) {
+        copies[operand] = pieces_.new_columns(1)[0];
+        pieces_.push({{.kind = ItemKind::kCopy}, {operand}, {copies[operand]}});
+      }
       operand = copies[operand];
     }
     return operands;
   }
 
-  /// Outside shared memory, columns lie in the order of their numbers.
-  List side_by_side(List operands, bool clears_padding) {
-    const auto first = std::ranges::lower_bound(written_, operands[0]);
-    const bool are_neighbours =
-        std::ranges::mismatch(operands, std::span(first, written_.end())).in1 == operands.end();
-    if (are_neighbours && !clears_padding) return operands;
-    for (int& operand : operands) operand = copy(operand, clears_padding);
-    return operands;
-  }
-
   const Setting& setting_;
   PieceList& pieces_;
-  List written_;
   std::map<std::pair<int, int>, Outer> outers_;
 };
 

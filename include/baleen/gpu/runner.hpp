@@ -47,6 +47,7 @@ class Runner {
     program.tasks = memory_.array_of(code.tasks);
     program.task_lists = memory_.array_of(code.task_lists);
     program.passes = memory_.array_of(passes);
+    program.shares = memory_.array_of(code.shares);
     program.staged = memory_.array_of(code.staged);
     program.uniforms = memory_.array_of(code.uniforms);
     for (const auto& [place, value] : code.constants) memory_.transfer(arena + place, &value, 1);
@@ -101,25 +102,46 @@ class Runner {
     for (int step = member.feed.first_step; step < member.feed.end_step; ++step) step_();
   }
 
-  void give_step() const {
-    const auto resolved = [&](const PlannedGemm::Matrix& matrix) {
+  Gemm resolved(const PlannedGemm& gemm) const {
+    const auto of = [&](const PlannedGemm::Matrix& matrix) {
       const std::size_t index = matrix.first.index;
-      return Gemm::Matrix{
-          matrix.first.in_scratch ? member.scratch + index * matrix.stride : member.arena + index,
-          matrix.stride, matrix.transposed};
+      return Gemm::Matrix{matrix.first.in_scratch
+                              ? member.scratch + index * code_.program.padded_rows
+                              : member.arena + index,
+                          matrix.stride, matrix.transposed};
     };
-    for (const auto& entry : code_.schedule) {
-      if (const auto* pass = std::get_if<Pass>(&entry)) {
-        runtime_.launch({.mode = Launch::Mode::kOnePass,
-                         .members = on_device_,
-                         .blocks = std::clamp(blocks_for(*pass), 1, multiprocessors_),
-                         .pass = *pass});
-      } else {
-        const auto& gemm = std::get<PlannedGemm>(entry);
-        runtime_.multiply({gemm.m, gemm.n, gemm.k, resolved(gemm.a), resolved(gemm.b),
-                           resolved(gemm.c), gemm.accumulates},
-                          member.strict);
+    return {gemm.m, gemm.n, gemm.k, of(gemm.a), of(gemm.b), of(gemm.c)};
+  }
+
+  /// The pass at `entry` of the schedule, if it is so few tasks that one block does as well as
+  /// many.
+  bool is_tiny(std::size_t entry) const {
+    const Pass* pass =
+        entry < code_.schedule.size() ? std::get_if<Pass>(&code_.schedule[entry]) : nullptr;
+    return pass != nullptr && !pass->over_tiles && pass->parts <= runtime_.limits().warps;
+  }
+
+  void give_step() const {
+    int passes_before = 0;
+    for (std::size_t entry = 0; entry < code_.schedule.size(); ++entry) {
+      const auto* pass = std::get_if<Pass>(&code_.schedule[entry]);
+      if (pass == nullptr) {
+        std::vector<Gemm> gemms;
+        for (const PlannedGemm& gemm : std::get<1>(code_.schedule[entry]))
+          gemms.push_back(resolved(gemm));
+        runtime_.multiply(gemms, member.strict);
+        continue;
       }
+      Launch launch{
+          .mode = Launch::Mode::kOnePass,
+          .members = on_device_,
+          .blocks = is_tiny(entry) ? 1 : std::clamp(blocks_for(*pass), 1, multiprocessors_),
+          .shared_bytes = pass->shared_bytes,
+          .pass = *pass,
+          .next_pass = ++passes_before};
+      for (; is_tiny(entry) && is_tiny(entry + 1); ++entry) ++passes_before;
+      launch.end_pass = passes_before;
+      runtime_.launch(launch);
     }
     runtime_.launch({.mode = Launch::Mode::kNextStep, .members = on_device_});
   }

@@ -102,6 +102,38 @@ BALEEN_FORMULA void load_tile(Team<Block>& team, const Tile& tile, const Pass& p
   block.sync();
 }
 
+/// Starts copying a share's inputs, and its code if that has room, to shared memory.
+template <class Block>
+BALEEN_FORMULA void fetch_share(const Block& block, const Share& share, Tile& tile,
+                                const Item*& items) {
+  const auto fetch_all = [&](float* to, const void* from, int floats) {
+    share_out(block, floats / kQuad, [&](int i) {
+      block.template fetch<kQuad>(to + kQuad * i, static_cast<const float*>(from) + kQuad * i);
+    });
+    return to;
+  };
+  const int* inputs = tile.lists + share.input_list;
+  float* const copies = tile.columns + share.first_input_place * kSharedStride;
+  if (share.staged_items > 0) {
+    float* to = copies + share.inputs * kSharedStride;
+    tile.lists = reinterpret_cast<const int*>(fetch_all(to, tile.lists, share.staged_lists));
+    items = reinterpret_cast<const Item*>(fetch_all(
+        to + share.staged_lists, items, share.staged_items * int{sizeof(Item) / sizeof(float)}));
+  }
+  // A lane takes one quad of rows from four columns, so it reads the list once for all.
+  constexpr int kQuads = kTileRows / kQuad;
+  share_out(block, (share.inputs + kQuad - 1) / kQuad * kQuads, [&](int i) {
+    const int first = i / kQuads * kQuad;
+    const int row = i % kQuads * kQuad;
+    const auto homes = read_pack<kQuad>(inputs + first);
+    for (int k = 0; k < kQuad; ++k) {
+      if (first + k >= share.inputs) break;
+      block.template fetch<kQuad>(copies + (first + k) * kSharedStride + row,
+                                  tile.homes + std::size_t{tile.stride} * homes[k] + row);
+    }
+  });
+}
+
 /// A unit of work is one part of the items for the tiles of one shard.
 template <Launch::Mode Mode, class Block>
 BALEEN_FORMULA void run_tiles(Team<Block>& team, const Step& step, const Pass& pass,
@@ -117,24 +149,31 @@ BALEEN_FORMULA void run_tiles(Team<Block>& team, const Step& step, const Pass& p
   const int rows = math::batch_size(feed.row_count, feed.steps, step.index);
   for (int unit = team.rank; unit < step.shards * parts; unit += team.size) {
     const int shard = unit / parts;
-    const int stream = code_of<Mode>(
-        program.lists, shared)[pass.streams + unit % parts * block.warps() + block.warp()];
+    const Share share =
+        kFused ? Share{.streams = pass.streams} : program.shares.data[pass.streams + unit % parts];
     for (int index = shard; index < step.tiles; index += step.shards) {
       const int first_row = index * kTileRows;
-      const Tile tile{member,
-                      kFused,
-                      code_of<Mode>(program.lists, shared),
-                      kFused ? shared_weights(shared) : nullptr,
-                      kFused ? shared_columns(shared, program) : member.scratch + first_row,
-                      first_row,
-                      smaller(rows - first_row, kTileRows),
-                      rows,
-                      first_position,
-                      member.shards + static_cast<std::size_t>(shard) * program.shard_size,
-                      index > shard,
-                      step.number};
+      Tile tile{member,
+                kFused,
+                code_of<Mode>(program.lists, shared) + share.first_list,
+                kFused ? shared_weights(shared) : nullptr,
+                kFused ? shared_columns(shared, program) : shared,
+                first_row,
+                smaller(rows - first_row, kTileRows),
+                rows,
+                first_position,
+                member.shards + static_cast<std::size_t>(shard) * program.shard_size,
+                index > shard,
+                step.number};
+      const Item* items = code_of<Mode>(program.items, shared) + share.first_item;
+      if constexpr (!kFused) {
+        tile.homes = member.scratch + first_row;
+        tile.stride = program.padded_rows;
+        tile.arena = member.arena;
+        fetch_share(block, share, tile, items);
+      }
       load_tile<Mode>(team, tile, pass, kFused && index == team.rank, step.shards, shared);
-      run_stream(block, tile, code_of<Mode>(program.items, shared) + stream);
+      run_stream(block, tile, items + tile.lists[share.streams + block.warp()]);
     }
   }
 }
@@ -222,8 +261,13 @@ BALEEN_FORMULA void run_block(const Block& block, const Launch& launch, int inde
   } else {
     const Member& member = *launch.members;
     Team<Block> team{block, index, launch.blocks, nullptr};
-    run_pass<Mode>(team, Step(member, member.feed.first_step + member.steps_done, false),
-                   launch.pass, shared);
+    const Step step(member, member.feed.first_step + member.steps_done, false);
+    Pass pass = launch.pass;
+    for (int next = launch.next_pass;; pass = member.program.passes.data[next++]) {
+      run_pass<Mode>(team, step, pass, shared);
+      if (next == launch.end_pass) break;
+      block.sync();
+    }
   }
 }
 

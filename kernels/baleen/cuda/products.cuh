@@ -58,9 +58,9 @@ class Products {
     require(found > 0, "cuBLASLt has no product of ", gemm.m, " x ", gemm.k, " by ", gemm.k, " x ",
             gemm.n);
     const float one = 1;
-    const float kept = gemm.accumulates ? 1 : 0;
+    const float zero = 0;
     check(BALEEN_CUBLAS(Matmul)(handle_.get(), operation.get(), &one, gemm.a.first, a.get(),
-                                gemm.b.first, b.get(), &kept, gemm.c.first, c.get(), gemm.c.first,
+                                gemm.b.first, b.get(), &zero, gemm.c.first, c.get(), gemm.c.first,
                                 c.get(), &choice.algo, workspace_.get(), kWorkspaceBytes, stream),
           "multiply");
   }

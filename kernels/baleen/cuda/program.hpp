@@ -33,10 +33,12 @@ inline constexpr int kOuterColumns = 4 * kProductWidth;
 inline constexpr int kListSlack = 8 * kQuad;
 inline constexpr int kMostShards = 128;
 inline constexpr int kNormBins = 32;
+inline constexpr int kInSharedMemory = 1 << 29;
 
 /// An *operand* is a column of the tile or, if negative, a value that all rows share. In shared
 /// memory it is a distance in bytes from column 0, before which each such value fills a quad. In
-/// device memory it is the column's number, or the complement of a place in the arena.
+/// device memory it is the column's number, or the complement of a place in the arena. On the graph
+/// path, kInSharedMemory is added to a distance in shared memory.
 ///
 /// Column 0 holds zeros, and the id columns follow it. A *list* is a place in the program's lists,
 /// and starts on a quad.
@@ -48,8 +50,7 @@ enum class ItemKind : std::uint8_t {
   kSumOne,
   /// n outputs from b inputs, list a. The weights start at `out`, in the arena unless negative, and
   /// lie d apart by input and `option` apart by output. List c has a pair for each output: twice
-  /// its
-  /// column, plus one if ReLU follows, or -1 if it is unused; then an operand to add to it.
+  /// its column, plus one if ReLU follows, or -1 if it is unused; then an operand to add to it.
   kMatmul,
   /// sums[out + k * d + j] += column k of b, list a, times column j of n, list c, over the rows.
   /// Both lists hold `option` such parts.
@@ -124,10 +125,26 @@ struct Pass {
   int first = 0;
   int end = 0;
   int first_look_up = 0;
-  /// The list of each warp's first item, block by block.
+  /// The list of each warp's first item. On the graph path, the first of the pass's shares.
   int streams = 0;
   /// Over tiles: how many blocks share one tile's items. Else the number of chunks.
   int parts = 1;
+  int shared_bytes = 0;
+};
+
+/// One block's part of a pass on the graph path. Its shared memory holds its own columns, then
+/// copies of its inputs, then its code.
+struct alignas(16) Share {
+  /// What its streams and lists are counted from.
+  int first_item = 0;
+  int first_list = 0;
+  /// How much of each is copied to shared memory: all or nothing.
+  int staged_items = 0;
+  int staged_lists = 0;
+  int streams = 0;
+  int input_list = 0;
+  int inputs = 0;
+  int first_input_place = 0;
 };
 
 /// A read-only array on the device.
@@ -145,6 +162,7 @@ struct Program {
   Array<Task> tasks{};
   Array<int> task_lists{};
   Array<Pass> passes{};
+  Array<Share> shares{};
   /// Where each quad that a fused block keeps in shared memory lies in the arena.
   Array<int> staged{};
   /// The same for the operands that all rows share, each of which fills a quad.
@@ -243,6 +261,9 @@ struct Launch {
   int team = 1;
   int shared_bytes = 0;
   Pass pass{};
+  /// The passes that follow `pass` in a launch of one block.
+  int next_pass = 0;
+  int end_pass = 0;
 };
 
 }  // namespace baleen::gpu

@@ -6,14 +6,14 @@
 #include <thrust/sort.h>
 
 #include <algorithm>
-#include <optional>
+#include <vector>
 
 #include "baleen/cuda/block.cuh"
 #include "baleen/cuda/products.cuh"
 
 namespace baleen::gpu {
 
-/// One stream on one device.
+/// One device.
 class CudaRuntime final : public Runtime {
  public:
   explicit CudaRuntime(int device) : device_(device) {
@@ -26,10 +26,9 @@ class CudaRuntime final : public Runtime {
     require(major >= 8, "CUDA device ", device, " has compute capability ", major, ".",
             attribute(cudaDevAttrComputeCapabilityMinor), ", and Baleen needs 8.0");
     select();
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-    stream_.reset(stream, cudaStreamDestroy);
-    for (const Launch::Mode mode : {Launch::Mode::kFused, Launch::Mode::kFusedLongCode}) {
+    stream_ = new_stream();
+    for (const Launch::Mode mode :
+         {Launch::Mode::kFused, Launch::Mode::kFusedLongCode, Launch::Mode::kOnePass}) {
       check(cudaFuncSetAttribute(kernel_for(mode), cudaFuncAttributeMaxDynamicSharedMemorySize,
                                  limits().shared_bytes),
             "load the kernel");
@@ -89,13 +88,20 @@ class CudaRuntime final : public Runtime {
           "launch a kernel");
   }
 
-  void multiply(const Gemm& gemm, bool strict) override {
-    products().multiply(gemm, strict, stream_.get());
+  /// One product seldom fills the card, so all but the first branch off to streams of their own.
+  void multiply(std::span<const Gemm> gemms, bool strict) override {
+    const std::size_t count = std::min(gemms.size(), branches().size());
+    for (std::size_t i = 1; i < count; ++i) follow(branches_[0], branches_[i]);
+    for (std::size_t i = 0; i < gemms.size(); ++i) {
+      const Branch& branch = branches_[i % count];
+      branch.products.multiply(gemms[i], strict, branch.stream.get());
+    }
+    for (std::size_t i = 1; i < count; ++i) follow(branches_[i], branches_[0]);
   }
 
   std::function<void()> record(const std::function<void()>& work) override {
     select();
-    products();  // Starting cuBLASLt allocates, which must not be captured.
+    branches();  // Starting cuBLASLt allocates, which must not be captured.
     check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeRelaxed), "record a graph");
     cudaGraph_t graph = nullptr;
     try {
@@ -142,6 +148,24 @@ class CudaRuntime final : public Runtime {
   }
 
  private:
+  struct Branch {
+    Owned<cudaStream_t> stream;
+    Owned<cudaEvent_t> event;
+    Products products;
+  };
+
+  static Owned<cudaStream_t> new_stream() {
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    return {stream, cudaStreamDestroy};
+  }
+
+  /// What `later` is given next waits for all that `earlier` has been given.
+  static void follow(const Branch& earlier, const Branch& later) {
+    check(cudaEventRecord(earlier.event.get(), earlier.stream.get()), "order two streams");
+    check(cudaStreamWaitEvent(later.stream.get(), earlier.event.get()), "order two streams");
+  }
+
   static const void* kernel_for(Launch::Mode mode) {
     return visit_mode(
         mode, [](auto known) { return reinterpret_cast<const void*>(interpret<known.value>); });
@@ -156,14 +180,22 @@ class CudaRuntime final : public Runtime {
     return value;
   }
 
-  const Products& products() {
-    if (!products_) products_.emplace(allocate(Products::kWorkspaceBytes));
-    return *products_;
+  /// The first is the runtime's own stream.
+  const std::vector<Branch>& branches() {
+    constexpr std::size_t kBranches = 4;
+    while (branches_.size() < kBranches) {
+      cudaEvent_t event = nullptr;
+      check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+      const Owned<cudaEvent_t> owned(event, cudaEventDestroy);
+      branches_.push_back({branches_.empty() ? stream_ : new_stream(), owned,
+                           Products(allocate(Products::kWorkspaceBytes))});
+    }
+    return branches_;
   }
 
   int device_;
   Owned<cudaStream_t> stream_;
-  std::optional<Products> products_;
+  std::vector<Branch> branches_;
 };
 
 }  // namespace baleen::gpu

@@ -29,8 +29,6 @@ struct BasicGemm {
   Matrix a;
   Matrix b;
   Matrix c;
-  /// Whether the product is added to c.
-  bool accumulates = false;
 };
 
 using Gemm = BasicGemm<float*>;
@@ -74,7 +72,8 @@ class Runtime {
   virtual void wait() = 0;
 
   virtual void launch(const Launch& launch) = 0;
-  virtual void multiply(const Gemm& gemm, bool strict) = 0;
+  /// The products do not depend on each other, and may run side by side.
+  virtual void multiply(std::span<const Gemm> gemms, bool strict) = 0;
   /// Returns a function that gives again, as one CUDA graph, the launches and products of `work`.
   virtual std::function<void()> record(const std::function<void()>& work) = 0;
 

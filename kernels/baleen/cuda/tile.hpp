@@ -28,10 +28,16 @@ struct Tile {
   float* sums;
   bool adds;
   std::uint32_t step_number;
+  /// On the graph path: its columns in device memory, how far apart they lie, and the arena.
+  float* homes = nullptr;
+  unsigned stride = 0;
+  const float* arena = nullptr;
 
   BALEEN_FORMULA float& at(int column, int row) const {
-    if (!is_in_shared_memory)
-      return columns[std::size_t{1} * column * member.program.padded_rows + row];
+    if (!is_in_shared_memory) {
+      if (column < kInSharedMemory) return homes[std::size_t{stride} * unsigned(column) + row];
+      column -= kInSharedMemory;
+    }
     return *reinterpret_cast<float*>(reinterpret_cast<char*>(columns + row) + column);
   }
 
@@ -40,7 +46,7 @@ struct Tile {
     if (is_in_shared_memory) return read_pack<Size>(&at(operand, operand < 0 ? 0 : row));
     if (operand >= 0) return read_pack<Size>(&at(operand, row));
     Pack<float, Size> copies;
-    for (float& each : copies.values) each = member.arena[~operand];
+    for (float& each : copies.values) each = arena[~operand];
     return copies;
   }
 
