@@ -262,9 +262,10 @@ BALEEN_FORMULA void run_block(const Block& block, const Launch& launch, int inde
     const Member& member = *launch.members;
     Team<Block> team{block, index, launch.blocks, nullptr};
     const Step step(member, member.feed.first_step + member.steps_done, false);
+    if (launch.pass.over_tiles) return run_tiles<Mode>(team, step, launch.pass, shared);
     Pass pass = launch.pass;
     for (int next = launch.next_pass;; pass = member.program.passes.data[next++]) {
-      run_pass<Mode>(team, step, pass, shared);
+      run_tasks<Mode>(team, step, pass, shared);
       if (next == launch.end_pass) break;
       block.sync();
     }
