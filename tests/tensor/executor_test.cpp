@@ -103,6 +103,41 @@ TEST(Executor, SharedWeightsAndMasksAcrossStagesMatchTheReference) {
   }
 }
 
+TEST(Executor, ErfAndTanhMatchTheStandardLibraryAndNeverPassOne) {
+  std::vector<float> x{0, 1e-30F, -1e-9F, 1e30F, -1e30F};
+  for (int i = -20000; i <= 20000; ++i) x.push_back(static_cast<float>(i) / 2000);
+  const Dataset data = Dataset().add_numbers("x", x);
+  const Tensor input = Batch(data)["x"];
+  for (const cpu::KernelTable* kernels : cpu::supported_kernels()) {
+    const Outputs y = execute({erf(input), tanh(input), erf(log(input)), tanh(log(input))}, data,
+                              all_rows(x.size()), 1, {}, *kernels);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const Doubles exact{std::erf(double{x[i]}), std::tanh(double{x[i]})};
+      for (const int k : {0, 1}) {
+        ASSERT_NEAR(y[k][i], exact[k], 5e-7 * std::abs(exact[k])) << x[i];
+        ASSERT_LE(std::abs(y[k][i]), 1);
+        ASSERT_EQ(std::isnan(y[2 + k][i]), x[i] < 0);
+      }
+    }
+    EXPECT_EQ(y[0][4], -1);
+  }
+}
+
+TEST(Executor, LayersWhoseOutputsAreAddedShareTheirPackedGradient) {
+  const Dataset data = sample_data(70);
+  const Tensor x = Batch(data)["x"];
+  const Tensor loss = mean(tanh(Linear(6, 70)(x) + Linear(6, 70)(exp(x))));
+  const Tensors outputs = with_gradients(loss * 100, parameters_of({loss}));
+  Reference reference(data);
+  expect_like_reference(execute(outputs, data, all_rows(70), 1), outputs, reference);
+
+  const auto is_pack = [](const plan::Step& step) { return step.kind == plan::StepKind::kPack; };
+  int packs = 0;
+  for (const plan::Phase& phase : plan::make_plan(outputs, {}).phases)
+    packs += static_cast<int>(std::ranges::count_if(phase.tile_program, is_pack));
+  EXPECT_EQ(packs, 2);
+}
+
 TEST(Executor, BatchesOfAnySizeGiveARowTheSameBits) {  // T23
   Dataset data;
   Random random(1);

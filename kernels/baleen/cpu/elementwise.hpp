@@ -1,12 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
-#include "baleen/cpu/simd.hpp"
+#include "baleen/cpu/saturating.hpp"
 #include "baleen/math/noise.hpp"
 
 namespace baleen::cpu {
 inline namespace BALEEN_ISA {
+
+template <class Primitive, class Operand>
+Vector value_of(const Operand& operand) {
+  if constexpr (std::is_same_v<Primitive, math::primitive::Erf>) {
+    return fast_erf(operand(0));
+  } else if constexpr (std::is_same_v<Primitive, math::primitive::Tanh>) {
+    return fast_tanh(operand(0));
+  } else {
+    return math::value_of<Primitive>(operand);
+  }
+}
 
 template <class Primitive>
 BALEEN_KERNEL void map(float* tile, const int* reads, const int* writes, int count) {
@@ -16,7 +28,7 @@ BALEEN_KERNEL void map(float* tile, const int* reads, const int* writes, int cou
     float* result = tile + writes[i];
     for (int at = 0; at < kTileRows; at += kLanes) {
       const auto operand = [&](int k) { return load<Vector>(operands[k] + at); };
-      store(math::value_of<Primitive>(operand), result + at);
+      store(value_of<Primitive>(operand), result + at);
     }
   }
 }

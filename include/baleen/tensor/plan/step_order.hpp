@@ -52,7 +52,14 @@ inline Steps in_early_order(Steps steps, int columns) {
   std::ranges::sort(order);
   Steps sorted;
   sorted.reserve(steps.size());
-  for (const auto& [place, index] : order) sorted.push_back(std::move(steps[index]));
+  std::vector<int> packed;
+  for (const auto& [place, index] : order) {
+    Step& step = steps[index];
+    if (step.kind == StepKind::kLoad) packed.clear();
+    // Two layers whose outputs are added have the same gradient, as in a recurrent cell.
+    if (step.kind == StepKind::kPack && std::exchange(packed, step.reads) == step.reads) continue;
+    sorted.push_back(std::move(step));
+  }
   return sorted;
 }
 
