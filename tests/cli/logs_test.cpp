@@ -28,6 +28,26 @@ class Logs : public Tool {
   static constexpr const char* kColumns = " --user user --time time --amount amount";
 };
 
+TEST_F(Logs, OneModelScoresSeveralHorizonsAndAPipelineScoresALog) {
+  run("simulate --users 600 --out log.csv");
+  const std::string options =
+      message("log.csv", kColumns, " --observe 7d --horizon 30d,7d,60d --quiet ");
+  EXPECT_EQ(run("features " + options + "--out users.csv").err, "");
+  EXPECT_EQ(run("train " + options + "--model multi-horizon --set epochs=2 --out model").err, "");
+  const std::string scores = run("predict model log.csv --out -").out;
+  EXPECT_THAT(scores, testing::StartsWith(
+                          "user,predicted_ltv,predicted_ltv_by_7d,predicted_ltv_by_30d,flags"));
+  EXPECT_EQ(run("predict model users.csv --out -").out, scores);
+  EXPECT_EQ(run("evaluate model users.csv").status, 0);
+
+  EXPECT_EQ(
+      run("train " + options + "--model hurdle --set folds=2 --set positive.trees=5 --out model")
+          .err,
+      "");
+  EXPECT_EQ(run("predict model users.csv --out -").out, run("predict model log.csv --out -").out);
+  EXPECT_EQ(run("evaluate model log.csv --report report.html").status, 0);
+}
+
 TEST_F(Logs, TheDocumentedCommandsReadEachExport) {
   const std::string page = read_bytes(BALEEN_SOURCE "/docs/exports.md");
   const std::regex block("```text\nbaleen ([^`]*)\n```");

@@ -300,6 +300,28 @@ TEST_F(Events, APlaceholderIsNoIdAndADateIsNotBeforeThatDaysInstall) {
                "no user of the log is among the installs, whose ids look like '7.0'");
 }
 
+TEST(EarlierHorizons, HaveTheLabelsOfRecipesThatEndThere) {
+  Simulation game = simulate({.users = 1500, .seed = 3, .refund_share = 0.3});
+  const LogOptions cut{.end = build_features(game.log, game.recipe).end - 65 * kDay,
+                       .keep_immature = true};
+  for (const Refunds refunds : {Refunds::kSigned, Refunds::kFloored}) {
+    Recipe several = game.recipe;
+    several.refunds = refunds;
+    Recipe one = several;
+    several.earlier_horizons = {7 * kDay, 30 * kDay};
+    const UserTable users = build_features(game.log, several, cut);
+    for (const auto& [days, name] : {std::pair{7, "ltv_by_7d"}, {30, "ltv_by_30d"}, {60, "ltv"}}) {
+      one.horizon = days * kDay;
+      EXPECT_THAT(values(users, name),
+                  testing::Pointwise(testing::NanSensitiveDoubleEq(),
+                                     values(build_features(game.log, one, cut), "ltv")));
+    }
+    const std::size_t rows = build_features(game.log, several, {.end = cut.end}).table.rows();
+    EXPECT_EQ(rows, labelled_rows(users.table["ltv_by_7d"]).size());
+    EXPECT_GT(rows, labelled_rows(users.table["ltv_by_30d"]).size());
+  }
+}
+
 TEST(Simulation, IsShapedLikeThePapersGamesAndItsTruthIsTheMean) {
   const Simulation game = simulate({.users = 30000, .seed = 1, .refund_share = 0.05});
   const UserTable users = build_features(game.log, game.recipe);

@@ -1,4 +1,4 @@
-#include "baleen/data/synthetic_game.hpp"
+
 #include "baleen/models/train.hpp"
 #include "gpu/backends.hpp"
 #include "support/errors.hpp"
@@ -12,14 +12,13 @@ namespace {
 using GpuModels = OnGpu;
 
 TEST_P(GpuModels, EveryPresetTrainsOnEitherDeviceAndScoresOnBoth) {
-  const Table past = synthetic_game(800, 1), fresh = synthetic_game(600, 2);
   const ScratchFolder folder;
   for (const std::string& preset : network_presets()) {
     SCOPED_TRACE(preset);
-    TrainOptions options{.target = "ltv",
-                         .id = "user",
-                         .model = preset,
-                         .settings = {"folds=2", "epochs=3", "rate=0.02", "hidden=[12]"}};
+    PresetTrial trial(
+        preset, {"folds=2", "epochs=3", "rate=0.02", "hidden=[12]", "width=4", "most_steps=3"});
+    TrainOptions& options = trial.options;
+    const Table past = trial.users(800, 1), fresh = trial.users(600, 2);
     const Model from_cpu = train(past, options);
     EXPECT_TRUE(close(from_cpu.predict(fresh, {.device = device()}).ltv,
                       from_cpu.predict(fresh).ltv, 1e-4));

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "baleen/math/focal_odds.hpp"
 #include "baleen/math/losses.hpp"
 #include "baleen/math/update.hpp"
 
@@ -50,6 +51,33 @@ TEST(GammaDeviance, IsSmallestAtThePayersMean) {
   };
   EXPECT_LT(total(101), total(100));
   EXPECT_LT(total(101), total(102));
+}
+
+TEST(Losses, GiveHandComputedValues) {
+  EXPECT_DOUBLE_EQ(huber(1.0, 1.5, 2.0), 0.125);
+  EXPECT_DOUBLE_EQ(huber(1.0, -4.0, 2.0), 8);
+  EXPECT_NEAR(log_cosh(1.0, 2.5), std::log(std::cosh(1.5)), 1e-12);
+  EXPECT_NEAR(log_cosh(0.0, 1e4), 1e4 - std::log(2), 1e-9);
+  EXPECT_DOUBLE_EQ(pinball(1.0, 11.0, 0.2), 2);
+  EXPECT_DOUBLE_EQ(pinball(11.0, 1.0, 0.2), 8);
+  EXPECT_DOUBLE_EQ(awmse(1.0, -5.0, 10.0), 3.5 * 36);
+  EXPECT_NEAR(tweedie(std::log(4), 3.0, 1.5), 3 + 4, 1e-12);
+  EXPECT_NEAR(weighted_cross_entropy(std::log(3), 1.0, 5.0), -5 * std::log(0.75), 1e-12);
+  EXPECT_NEAR(focal(std::log(3), 0.0, 2.0), -0.75 * 0.75 * std::log(0.25), 1e-12);
+  // At even odds, a loss has the chance 1/2, and zero and a gain 1/4 each.
+  const auto signed_loss = [](double y) { return signed_ziln(0.0, 0.0, 1.0, 0.0, 0.0, 1.0, y); };
+  EXPECT_NEAR(signed_loss(-1), 1.612086, 1e-6);
+  EXPECT_NEAR(signed_loss(0), std::log(4), 1e-12);
+  EXPECT_NEAR(signed_loss(1), 1.612086 + std::log(2), 1e-6);
+}
+
+TEST(Focal, ItsMinimiserGivesBackTheTrueChance) {
+  for (const double logit : {-5.0, -1.0, 0.0, 2.0}) {
+    const double chance = sigmoid(focal_log_odds(logit, 1.5));
+    const double best = focal(logit, chance, 1.5);
+    EXPECT_LT(best, focal(logit - 1e-3, chance, 1.5));
+    EXPECT_LT(best, focal(logit + 1e-3, chance, 1.5));
+  }
 }
 
 TEST(Update, CatchingUpEqualsStepsWithAZeroGradient) {

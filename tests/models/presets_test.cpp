@@ -1,7 +1,5 @@
 #include "support/presets.hpp"
 
-#include "baleen/data/synthetic_game.hpp"
-#include "baleen/data/synthetic_log.hpp"
 #include "baleen/models/train.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -14,40 +12,42 @@ namespace {
 class Preset : public testing::TestWithParam<std::string> {};
 
 TEST_P(Preset, LearnsSavesLoadsAndPredicts) {
-  const bool is_network = program::is_network(program::find(GetParam()));
-  TrainOptions options{.target = "ltv",
-                       .id = "user",
-                       .model = GetParam(),
-                       .settings = {"folds=2"},
-                       .seed = 7,
-                       .threads = 2};
-  if (is_network) options.settings.insert(options.settings.end(), {"epochs=25", "rate=0.003"});
-  // A buy-till-you-die model needs the features of a log.
-  const auto users = [&](std::uint64_t seed) {
-    if (!GetParam().ends_with("nbd")) return synthetic_game(4000, seed);
-    const Simulation game = simulate({.users = 4000, .seed = seed});
-    options.recipe = game.recipe;
-    return build_features(game.log, game.recipe).table;
-  };
-  const Table past = users(1), fresh = users(2);
+  const Json program = program::find(GetParam());
+  const bool is_network = is_plain_network(program);
+  PresetTrial trial(GetParam(), is_network
+                                    ? std::vector<std::string>{"folds=2", "epochs=25", "rate=0.003"}
+                                    : std::vector<std::string>{"folds=2", "epochs=10"});
+  TrainOptions& options = trial.options;
+  const Table past = trial.users(4000, 1);
+  const Table fresh = trial.users(4000, 2);
+  // Most users pay nothing, so every lower quantile is 0.
+  if (GetParam() == "boost-quantile") options.settings.emplace_back("level=0.95");
   const Model model = train(past, options);
   const Evaluation result = model.evaluate(fresh);
+  const bool is_zero_inflated =
+      program.contains("/network/pay_probability"_json_pointer) && is_network;
   EXPECT_GT(*result.gini,
-            is_network ? *gini(fresh["ltv"].numbers(), fresh["spend"].numbers()) : 0.6);
-  EXPECT_GT(*result.auc, is_network ? 0.9 : 0.6);
-  EXPECT_GT(*result.recalls.back().second, is_network ? 0.85 : 0.6);
+            is_zero_inflated ? *gini(fresh["ltv"].numbers(), fresh["spend"].numbers()) : 0.6);
+  // The features of a log tell less of who will pay than the ready table's shop visits do.
+  EXPECT_GT(*result.auc, !is_zero_inflated ? 0.6 : trial.needs_log() ? 0.85 : 0.9);
+  EXPECT_GT(*result.recalls.back().second, is_zero_inflated ? 0.85 : 0.6);
 
   const ScratchFolder folder;
   model.save(folder / "model");
   const Predictions before = model.predict(fresh, {.embeddings = is_network});
   const Predictions after =
       Model::load(folder / "model").predict(fresh, {.embeddings = is_network});
-  for (const auto part : {&Predictions::ltv, &Predictions::pay_probability,
-                          &Predictions::whale_score, &Predictions::will_pay})
+  for (const auto part :
+       {&Predictions::ltv, &Predictions::pay_probability, &Predictions::whale_score,
+        &Predictions::will_pay, &Predictions::negative_probability})
     EXPECT_TRUE(after.*part == before.*part);
   EXPECT_EQ(after.embedding, before.embedding);
+  EXPECT_EQ(after.earlier_ltv, before.earlier_ltv);
   EXPECT_EQ(after.embedding.size(), fresh.rows() * after.embedding_width);
-  EXPECT_EQ(after.distribution.size(), is_network || GetParam() == "boost-ziln" ? fresh.rows() : 0);
+  EXPECT_EQ(after.distribution.size(),
+            program.contains("/network/sigma"_json_pointer) || GetParam() == "boost-ziln"
+                ? fresh.rows()
+                : 0);
   EXPECT_EQ(model.predict(fresh.take(Rows{17})).ltv[0], before.ltv[17]);
   if (is_network) return;
 
@@ -135,7 +135,8 @@ TEST_F(Learners, RefundsLowerTheTotalOrAreLearnedOrRefused) {
 }
 
 TEST_F(Learners, AQuantileIsNeverScaledToTheTotal) {
-  EXPECT_EQ(trained("boost", {"loss=quantile", "level=0.9", "trees=20"}).calibration, 1);
+  EXPECT_EQ(trained("boost", {"loss=quantile", "level=0.9", "trees=20"}).calibration,
+            Calibration());
 }
 
 TEST_F(Learners, ARepeatedIdIsNotItsOwnHeldOutRow) {

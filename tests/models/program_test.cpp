@@ -28,6 +28,7 @@ class Program : public testing::Test {
 
   Dataset data = sample_data(40);
   Batch batch{data};
+  std::vector<double> paid{1, 1, 1, 1, 1, 1, 2, 3, 4, 15};
   NetworkInputs inputs{batch["x"],
                        batch["ids"],
                        {5, 5, 5},
@@ -38,7 +39,12 @@ class Program : public testing::Test {
                         .largest = 30,
                         .unit = 2,
                         .log_deviation = 1,
-                        .whale_threshold = 8}};
+                        .whale_threshold = 8,
+                        .deviation = 3},
+                       paid,
+                       Sequence(reshape(batch["x"], {kBatch, 3, 2})),
+                       inputs.days,
+                       {slice(batch["x"], 0, 2), inputs.days->values()}};
 };
 
 TEST_F(Program, ExpressionsFollowTheUsualPrecedence) {
@@ -56,12 +62,22 @@ TEST_F(Program, EveryGeneralBlockBuilds) {
   EXPECT_TRUE(close(evaluate(loss, data), std::vector<double>(40, 1), 1e-6));
 }
 
+TEST_F(Program, TheBlocksThatNoPresetUsesBuild) {
+  const Tensor loss =
+      build({{"x", "head(cross_matrix(max_pool(lstm(days, 2)), 1), [])"},
+             {"loss", "huber(x, x + 3, 1) + log_cosh(x, x) + tweedie(0 * x, -1, 1.5)"}})
+          .at("loss");
+  EXPECT_TRUE(close(evaluate(loss, data), std::vector<double>(40, 2.5 + 2), 1e-6));
+}
+
 TEST_F(Program, AMistakeNamesItsDefinition) {
   EXPECT_ERROR(value_of("1 +"), "in the program's 'loss': expected a number");
   EXPECT_ERROR(value_of("exp(1, 2)"), "exp takes 1 arguments, not 2");
   EXPECT_ERROR(value_of("three"), "'three' is not defined");
   EXPECT_ERROR(value_of("two(1)"), "'two' is not a function");
   EXPECT_ERROR(value_of("(1"), "expected ')'");
+  EXPECT_ERROR(value_of("exp(days)"), "this is a sequence");
+  EXPECT_ERROR(value_of("gru(numbers, 2)"), "expected a sequence");
   EXPECT_ERROR(value_of("1 2"), "unexpected '2'");
   EXPECT_ERROR(value_of("head(numbers, [1e9])"), "from 0 to 4096");
   EXPECT_ERROR(value_of(std::string(100000, '(')), "nested more than 32");
@@ -129,8 +145,37 @@ TEST_F(Program, EachAblationCutsWhatThePaperSays) {
   EXPECT_FALSE(share_a_head("expltv-ne", "whale_given_payer", "sigma"));
 }
 
-TEST_F(Program, EveryPresetTrainsInOnePassOverATile) {
+TEST_F(Program, ADefinitionIsBuiltAnewWhenCalled) {
+  const auto count = [&](const char* loss) {
+    return parameters_of(
+               {build({{"loss", loss}, {"h", "head(x, [])"}, {"x", "mlp(numbers, 2)"}}).at("loss")})
+        .size();
+  };
+  EXPECT_EQ(count("h + h"), 4);
+  EXPECT_EQ(count("h() + h()"), 6);
+  Json doubling{{"loss", "f0()"}, {"f40", 1}};
+  for (int i = 0; i < 40; ++i)
+    doubling[message('f', i)] = message('f', i + 1, "() + f", i + 1, "()");
+  EXPECT_ERROR(build(doubling), "built anew more than 256 times");
+}
+
+TEST_F(Program, EveryPresetBuildsAtItsPapersSizes) {
   for (const std::string& preset : network_presets()) {
+    Json paper = program::find(preset);
+    if (!program::has_setting(paper, "paper_sizes")) continue;
+    program::set(paper, "paper_sizes=1");
+    const auto weights = [](const NamedTensors& network) {
+      int count = 0;
+      for (const Tensor& each : parameters_of({network.at("loss")})) count += each.shape().size();
+      return count;
+    };
+    EXPECT_NE(weights(build(paper["network"])), weights(build_preset(preset))) << preset;
+  }
+}
+
+TEST_F(Program, EveryPresetWithALossOfOneRowTrainsInOnePassOverATile) {
+  for (const std::string& preset : network_presets()) {
+    if (preset == "kinematic" || preset == "moe" || preset == "multi-horizon") continue;
     const Tensor loss = mean(build_preset(preset).at("loss"));
     const plan::Plan plan = plan::make_plan(gradients(loss, parameters_of({loss})), {});
     EXPECT_EQ(std::ranges::count_if(plan.phases,

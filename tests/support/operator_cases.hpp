@@ -160,6 +160,11 @@ inline std::vector<OperatorCase> operator_cases() {
       BALEEN_CASE(tweedie, math::tweedie<Tensor>(o.a, o.y, 1.3)),
       BALEEN_CASE(signed_ziln,
                   math::signed_ziln(o.a, o.b, o.positive, o.b, o.a, o.positive, o.signed_y)),
+      BALEEN_CASE(logistic_mixture,
+                  LogisticMixture{o.a, o.b, o.positive}.errors(column(o.a, 0), o.y)),
+      BALEEN_CASE(mixture_mean, LogisticMixture{o.a, o.b, 0.8 * sigmoid(o.a)}.payer_mean()),
+      BALEEN_CASE(label_buckets, LabelBuckets(std::vector{-2.0, -1.0, 0.5, 1.0, 1.0, 3.0, 9.0}, 12)
+                                     .mean(Linear(6, LabelBuckets::kOutputs)(o.a))),
       BALEEN_CASE(ordinal_loss, ordinal_loss(o.a, o.y)),
       BALEEN_CASE(pearson_loss, pearson_loss(column(o.a, 0), o.y)),
       BALEEN_CASE(gamma_deviance, math::payer_gamma_deviance(o.a, o.y)),

@@ -17,6 +17,9 @@ class Reference {
   Reference(const Dataset& data, Rows rows) : data_(data), rows_(std::move(rows)) {}
   explicit Reference(const Dataset& data) : Reference(data, all_rows(data.rows())) {}
 
+  /// Whether noise is on. It is not the noise that the kernels draw.
+  bool training = true;
+
   /// Makes a parameter read as `values`.
   void set(const Tensor& parameter, Doubles values) {
     known_[parameter.node()] = std::move(values);
@@ -41,7 +44,7 @@ class Reference {
       case Kind::kConstant:
       case Kind::kParameter: return {node.values.begin(), node.values.end()};
       case Kind::kRowShare: return {1 / static_cast<double>(rows_.size())};
-      case Kind::kTraining: return Doubles(y.size(), 1);
+      case Kind::kTraining: return Doubles(y.size(), training ? 1 : 0);
       case Kind::kStopGradient: return x[0];
       case Kind::kNoise:
         for (std::size_t i = 0; i < y.size(); ++i) y[i] = Random(i).uniform();

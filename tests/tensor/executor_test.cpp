@@ -50,6 +50,7 @@ TEST_P(Kernels, MatchTheReferenceOnEveryInstructionSet) {
   Tensors outputs = with_gradients(loss, parameters_of({loss}));
   outputs.push_back(GetParam().build(Operands(Batch(data))));
   Reference reference(data);
+  reference.training = false;
   for (const cpu::KernelTable* kernels : cpu::supported_kernels()) {
     SCOPED_TRACE(kernels->instruction_set);
     expect_like_reference(execute(outputs, data, all_rows(77), 2, {}, *kernels), outputs,

@@ -14,7 +14,7 @@ struct LogArguments {
   Recipe recipe{};
   std::string observe;
   std::string cutoff;
-  std::string horizon;
+  std::vector<std::string> horizons;
   std::string start;
   std::string end;
   std::string session_gap;

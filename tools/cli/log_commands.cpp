@@ -33,7 +33,7 @@ void run_simulate(const Arguments& arguments) {
   }
   SimulationOptions options{arguments.users, arguments.seed, arguments.refund_share};
   if (!arguments.log.observe.empty()) options.observe = duration(arguments.log.observe);
-  if (!arguments.log.horizon.empty()) options.horizon = duration(arguments.log.horizon);
+  if (!arguments.log.horizons.empty()) options.horizon = duration(arguments.log.horizons[0]);
   const Simulation game = simulate(options);
   write_table(arguments.out, game.log, writing);
   if (!arguments.truth.empty()) write_table(arguments.truth, game.truth, writing);

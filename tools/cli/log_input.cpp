@@ -54,7 +54,10 @@ void print_ledger(const UserTable& users, bool is_scoring, Console& console) {
         " users installed before the log starts, and are left out; --start says when that is.");
   if (ledger.immature_users > 0 && !is_scoring)
     console.say(ledger.immature_users,
-                " users are immature: their horizon has not ended, so they have no label.");
+                " users are immature: their horizon has not ended, so they have no label",
+                users.recipe.earlier_horizons.empty()
+                    ? "."
+                    : " but those of the shorter horizons that have.");
 }
 
 }  // namespace
@@ -79,7 +82,10 @@ Recipe recipe_of(const Arguments& arguments) {
   const LogArguments& log = arguments.log;
   Recipe recipe = log.recipe;
   if (!log.observe.empty()) recipe.observe = duration(log.observe);
-  recipe.horizon = duration(log.horizon);
+  for (const std::string& text : log.horizons) recipe.earlier_horizons.push_back(duration(text));
+  std::ranges::sort(recipe.earlier_horizons);
+  recipe.horizon = recipe.earlier_horizons.back();
+  recipe.earlier_horizons.pop_back();
   if (!log.session_gap.empty()) recipe.session_gap = duration(log.session_gap);
   Json(log.label).get_to(recipe.label);
   Json(log.refunds).get_to(recipe.refunds);

@@ -103,7 +103,10 @@ CLI::Option* add_log(CLI::App& command, LogArguments& log) {
   user->needs(add("--time", recipe.time, "The column of each event's time"));
   user->needs(add("--amount", recipe.amount, "The column of money; negative for a refund"));
   user->needs(
-      add("--horizon", log.horizon, "How long the label runs after observation, such as 60d")
+      add("--horizon", log.horizons,
+          "How long the label runs after observation, such as 60d, or several, such as 7d,30d,90d")
+          ->delimiter(',')
+          ->allow_extra_args(false)
           ->check(duration_check()));
   add("--observe", log.observe, "How long each user is observed from their start, such as 7d")
       ->check(duration_check())
@@ -184,7 +187,8 @@ void add_simulate(CLI::App& app, Arguments& a) {
   simulate.add_option("--observe", a.log.observe, "Of the truth (default: 7d)")
       ->check(duration_check())
       ->excludes(table);
-  simulate.add_option("--horizon", a.log.horizon, "Of the truth (default: 60d)")
+  simulate.add_option("--horizon", a.log.horizons, "Of the truth (default: 60d)")
+      ->expected(1)
       ->check(duration_check())
       ->excludes(table);
 }

@@ -36,7 +36,10 @@ inline Table score_table(const Column& ids, const Predictions& predictions,
     scores.add(Column::of_numbers(name, std::move(values)));
   };
   scores.add_numbers("predicted_ltv", predictions.ltv);
+  for (const auto& [label, values] : predictions.earlier_ltv)
+    scores.add_numbers("predicted_ltv" + label.substr(label.rfind("_by_")), values);
   for (const auto& [name, values] : {std::pair{"pay_probability", &predictions.pay_probability},
+                                     {"negative_probability", &predictions.negative_probability},
                                      {"will_pay", &predictions.will_pay},
                                      {"alive", &predictions.alive},
                                      {"mode", &predictions.mode},

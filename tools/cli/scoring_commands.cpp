@@ -19,14 +19,14 @@ namespace baleen::cli {
 namespace {
 
 std::vector<std::string> category_names(const Model& model) {
-  std::vector<std::string> names(model.schema.categories.size());
-  std::ranges::transform(model.schema.categories, names.begin(), &CategoryFeature::name);
+  std::vector<std::string> names(model.source().categories.size());
+  std::ranges::transform(model.source().categories, names.begin(), &CategoryFeature::name);
   return names;
 }
 
 ReadOptions reading_for(const Model& model, const Arguments& arguments) {
   ReadOptions reading{.format = arguments.format, .threads = arguments.threads};
-  reading.need_numbers(model.schema.number_columns());
+  reading.need_numbers(model.source().number_columns());
   reading.need_numbers({model.exposure});
   reading.need_text(category_names(model));
   return reading;
@@ -35,7 +35,7 @@ ReadOptions reading_for(const Model& model, const Arguments& arguments) {
 /// A model that was trained on a log takes either a log or its features.
 bool is_log(const Model& model, const InputFiles& inputs, const Arguments& arguments) {
   const LogArguments& log = arguments.log;
-  if (model.recipe && !has_columns(inputs[0], arguments.format, model.schema.number_columns()))
+  if (model.recipe && !has_columns(inputs[0], arguments.format, model.source().number_columns()))
     return true;
   require(log.cutoff.empty() && log.start.empty() && log.end.empty() && log.installs.empty() &&
               log.rates.empty(),
@@ -114,10 +114,12 @@ LabelledUsers read_labelled(const Model& model, const Arguments& arguments, Cons
   LabelledUsers result{{}, arguments.target.empty() ? model.target : arguments.target};
   if (is_log(model, inputs, arguments)) {
     Recipe recipe = updated(*model.recipe, arguments);
+    recipe.earlier_horizons = {};
     std::vector<std::string> as_text = category_names(model);
     if (arguments.cohorts.empty()) cohorts.emplace_back(kInstallWeek);
     for (const std::string& name : cohorts) {
-      if (name != kInstallWeek && !is_among(name, recipe.attributes) && model.schema.find(name) < 0)
+      if (name != kInstallWeek && !is_among(name, recipe.attributes) &&
+          model.source().find(name) < 0)
         recipe.attributes.push_back(name), as_text.push_back(name);
     }
     UserTable users = read_users(inputs, recipe, arguments, as_text, {}, console);
@@ -130,6 +132,9 @@ LabelledUsers read_labelled(const Model& model, const Arguments& arguments, Cons
       if (!is_among(name, reading.needed)) reading.need_text({name});
     }
     result.table = read_table(inputs, reading).table;
+    // Its tables hold users who have completed only shorter horizons.
+    if (program::learns_horizons(model.program))
+      result.table = result.table.take(labelled_rows(result.table[result.target]));
   }
   for (const std::string& name : cohorts) result.cohorts.push_back(result.table[name]);
   return result;
@@ -141,12 +146,13 @@ void run_predict(const Arguments& arguments) {
   Console console(arguments.quiet);
   check_output(arguments.out, arguments);
   const Model model = Model::load(arguments.model);
-  const PredictOptions options{arguments.embeddings, arguments.threads,
-                               open_device(arguments, model.learner() == nullptr, console)};
+  const PredictOptions options{
+      arguments.embeddings, arguments.threads,
+      open_device(arguments, program::has_network(model.program), console)};
   require(!arguments.contributions || model.trees() != nullptr,
           "only a model of trees gives contributions");
   const std::string id = arguments.id.empty() ? model.id : arguments.id;
-  require(!is_among(id, model.schema.number_columns()), "column '", id,
+  require(!is_among(id, model.source().number_columns()), "column '", id,
           "' cannot be the id: the model reads it as a number");
   const InputFiles inputs = inputs_at(arguments.tables, arguments.format);
   const std::size_t guarded = write_parts(
@@ -177,7 +183,7 @@ void run_evaluate(const Arguments& arguments) {
   const Model model = Model::load(arguments.model);
   const PredictOptions options{
       .threads = arguments.threads,
-      .device = open_device(arguments, model.learner() == nullptr, console)};
+      .device = open_device(arguments, program::has_network(model.program), console)};
   const LabelledUsers users = read_labelled(model, arguments, console);
   const Values labels = checked_labels(users.table[users.target]);
   const Predictions predictions = model.predict(users.table, options);
@@ -201,8 +207,11 @@ void run_models(const Arguments& arguments) {
     std::cout << program::find(arguments.model).dump(2) << '\n';
     return;
   }
-  for (const program::Preset& preset : program::kPresets) {
-    std::cout << std::left << std::setw(19) << preset.name << preset.description << '\n';
+  for (const program::Preset& preset : program::presets()) {
+    std::cout << std::left << std::setw(19) << preset.name << preset.description
+              << std::array{"", " [as specified]",
+                            " [after its paper]"}[static_cast<int>(preset.origin)]
+              << '\n';
   }
 }
 

@@ -79,7 +79,7 @@ Table training_users(const Arguments& arguments, TrainOptions& options, Console&
 
 void describe_training(const Model& model, Console& console) {
   const LabelSummary& labels = model.labels;
-  const Schema& schema = model.schema;
+  const Schema& schema = model.source();
   console.say("Trained ", model.program["name"].get<std::string>(), " on ", labels.rows, " rows (",
               labels.payers, " payers, whales from ", labels.whale_threshold, ") with ",
               schema.numbers.size(), " numeric and ", schema.categories.size(),
@@ -92,19 +92,21 @@ void describe_training(const Model& model, Console& console) {
         labels.negative_rows, " labels are negative and add up to ",
         fixed(labels.negative_total, 2), ". ",
         model.learns_refunds() ? "The model learns them as they are."
-        : model.calibration != 1
+        : model.calibration != Calibration()
             ? "The model learns them as 0, and calibration takes that sum off the total."
             : "The model learns them as 0, and without calibration the total ignores them.");
   }
-  if (model.learner() != nullptr && std::holds_alternative<SvmModel>(model.learner()->model))
-    console.say("The model file holds the features of training rows, its support vectors.");
+  if (model.keeps_training_rows())
+    console.say("The model file holds the features of training rows.");
   for (const std::string& name : model.suspected_leaks)
     console.warn("'", name,
                  "' alone all but determines the target. If it is not known when you score, leave "
                  "it out with --ignore.");
   if (model.held_out.rows == 0) return;
   console.say("On ", model.held_out.rows, " held-out rows: Gini ", fixed(model.held_out.gini, 4),
-              ", calibration factor ", fixed(model.calibration, 3), '.');
+              ", calibration factor ", fixed(model.calibration.factor, 3),
+              model.calibration.shift == 0 ? "" : ", shift " + fixed(model.calibration.shift, 3),
+              '.');
 }
 
 }  // namespace
@@ -114,7 +116,7 @@ void run_train(const Arguments& arguments) {
   check_output(arguments.out, arguments);
   TrainOptions options = train_options(arguments, console);
   // A wrong name should not wait for a large file.
-  options.device = open_device(arguments, program::is_network(program_of(options)), console);
+  options.device = open_device(arguments, program::has_network(program_of(options)), console);
   const Table users = training_users(arguments, options, console);
   const Model model = train(users, options);
   model.save(arguments.out);
@@ -125,7 +127,7 @@ void run_compare(const Arguments& arguments) {
   Console console(arguments.quiet);
   TrainOptions options = train_options(arguments, console);
   const auto is_network = [](const TrainOptions& each) {
-    return program::is_network(program_of(each));
+    return program::has_network(program_of(each));
   };
   options.device = open_device(
       arguments, std::ranges::any_of(contenders(options, arguments.models), is_network), console);

@@ -77,17 +77,30 @@ struct CategoryFeature {
   bool is_informative() const { return !levels.empty(); }
   int id_count() const { return static_cast<int>(levels.size()) + 1; }
 
+  /// Finds the id of a level, also in another spelling.
+  class Index {
+   public:
+    explicit Index(const CategoryFeature& feature) {
+      for (int id = 1; id < feature.id_count(); ++id) id_of_.emplace(feature.levels[id - 1], id);
+      for (int id = 1; id < feature.id_count(); ++id)
+        id_of_.emplace(plain_spelling(feature.levels[id - 1]), id);
+    }
+
+    std::int32_t operator()(const std::string& level) const {
+      auto known = id_of_.find(level);
+      if (known == id_of_.end()) known = id_of_.find(plain_spelling(level));
+      return known == id_of_.end() ? kPooled : known->second;
+    }
+
+   private:
+    std::unordered_map<std::string, std::int32_t> id_of_;
+  };
+
   /// The id of each row of a column.
   std::vector<std::int32_t> ids_of_rows(const Column& column) const {
     if (column.is_numeric()) return ids_of_rows(column.as_categories());
-    std::unordered_map<std::string, std::int32_t> id_of;
-    for (int id = 1; id < id_count(); ++id) id_of.emplace(levels[id - 1], id);
-    for (int id = 1; id < id_count(); ++id) id_of.emplace(plain_spelling(levels[id - 1]), id);
-    std::vector<std::int32_t> of_levels;
-    for (const std::string& level : column.levels()) {
-      const auto known = id_of.find(id_of.contains(level) ? level : plain_spelling(level));
-      of_levels.push_back(known == id_of.end() ? kPooled : known->second);
-    }
+    std::vector<std::int32_t> of_levels(column.levels().size());
+    std::ranges::transform(column.levels(), of_levels.begin(), Index(*this));
     std::vector<std::int32_t> ids(column.size());
     std::ranges::transform(column.codes(), ids.begin(), [&](int code) { return of_levels[code]; });
     return ids;

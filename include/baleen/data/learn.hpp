@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/data/horizons.hpp"
 #include "baleen/data/splits.hpp"
 #include "baleen/data/stand_ins.hpp"
 
@@ -54,7 +55,8 @@ struct Task {
     const Rows rows = training_rows(labels);
     const Rows held_out = labels.counted(validation);
     SchemaOptions options{ignore, categorical, min_level_rows, true, keeps_missing};
-    for (const std::string& name : {target, id, weight, exposure}) {
+    std::ranges::copy(horizon_columns(table, target), std::back_inserter(options.exclude));
+    for (const std::string& name : {id, weight, exposure}) {
       if (!name.empty()) options.exclude.push_back(name);
     }
     ThreadPool pool(threads);

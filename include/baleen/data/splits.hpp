@@ -91,6 +91,8 @@ class Folds {
   int count() const { return count_; }
   std::size_t rows() const { return fold_of_.size(); }
 
+  int of(Row row) const { return fold_of_[row]; }
+
   /// Holds out one fold.
   Split split(int fold) const {
     Split result;

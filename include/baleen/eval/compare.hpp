@@ -45,6 +45,8 @@ inline std::vector<TrainOptions> contenders(const TrainOptions& shared,
 /// together, and measures the pooled out-of-fold scores with 95% intervals.
 inline Comparison compare(const Table& table, const TrainOptions& shared,
                           const CompareOptions& options) {
+  if (const auto mature = without_young_users(table, shared.target))
+    return compare(*mature, shared, options);
   const std::vector<TrainOptions> all = contenders(shared, options.models);
   // Errors here name rows of the whole table; inside a fold they would not.
   Labels::of(table, shared.target, shared.weight, shared.exposure);

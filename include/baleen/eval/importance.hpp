@@ -22,14 +22,14 @@ inline std::vector<Importance> shuffled_importance(const Model& model, const Tab
                                                    const PredictOptions& options = {}) {
   std::vector<std::pair<std::string, std::vector<std::string>>> groups;
   std::set<std::string> days;
-  for (const DailySeries& series : model.schema.series) {
+  for (const DailySeries& series : model.source().series) {
     groups.emplace_back(message(series.days.front(), " to ", series.days.back()), series.days);
     days.insert(series.days.begin(), series.days.end());
   }
-  for (const std::string& name : model.schema.number_columns()) {
+  for (const std::string& name : model.source().number_columns()) {
     if (!days.contains(name)) groups.push_back({name, {name}});
   }
-  for (const CategoryFeature& feature : model.schema.categories)
+  for (const CategoryFeature& feature : model.source().categories)
     groups.push_back({feature.name, {feature.name}});
 
   Rows order = all_rows(table.rows());

@@ -14,6 +14,7 @@
 #include "baleen/classic/multiplier.hpp"
 #include "baleen/classic/platt.hpp"
 #include "baleen/classic/svm.hpp"
+#include "baleen/models/calibration.hpp"
 #include "baleen/models/labels.hpp"
 #include "baleen/models/predictions.hpp"
 #include "baleen/trees/poisson_tree.hpp"
@@ -67,7 +68,7 @@ struct FittedLearner {
   }
 
   /// `exposures` may be empty.
-  Predictions predictions(Outputs outputs, double calibration, Values exposures,
+  Predictions predictions(Outputs outputs, const Calibration& calibration, Values exposures,
                           std::vector<std::uint8_t> flags) const {
     Predictions result;
     result.flags = std::move(flags);
@@ -79,7 +80,7 @@ struct FittedLearner {
     for (std::size_t row = 0; row < result.ltv.size(); ++row) {
       const double pay = is_ziln ? result.pay_probability[row] : 1;
       result.ltv[row] =
-          bounded(result.ltv[row] * calibration, pay, lowest, highest, result.flags[row]);
+          bounded(calibration(result.ltv[row]), pay, lowest, highest, result.flags[row]);
       if (is_ziln)
         result.distribution.push_back(Ziln::with_mean(result.ltv[row], pay, outputs[2][row]));
     }

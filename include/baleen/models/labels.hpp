@@ -34,6 +34,10 @@ struct LabelSummary {
   /// The standard deviation of the payers' log amounts.
   double log_deviation = 0;
   double whale_threshold = 0;
+  /// Of all the labels.
+  double deviation = 0;
+
+  double mean() const { return (positive_total + negative_total) / static_cast<double>(rows); }
 
   /// A `whale_threshold` of 0 chooses the 99.3rd percentile, or the payers' median if that is more.
   static LabelSummary of(const Column& target, std::span<const Row> rows, double whale_threshold) {
@@ -64,6 +68,10 @@ struct LabelSummary {
     require(summary.largest / summary.unit < 1e30 && std::isfinite(summary.positive_total),
             "the target '", target.name(), "' holds ", summary.largest,
             ", which is too far above its other values");
+    double squares = 0;
+    for (const Row row : rows)
+      squares += std::pow((labels[row] - summary.mean()) / summary.unit, 2);
+    summary.deviation = summary.unit * std::sqrt(squares / static_cast<double>(rows.size()));
     require(whale_threshold <= summary.largest,
             "there are no whales to learn from: the threshold is ", whale_threshold,
             " and the largest label is ", summary.largest);

@@ -3,11 +3,14 @@
 // The contract between `train` and a network, whether a program's or the user's own.
 
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "baleen/models/file/graph_file.hpp"
 #include "baleen/models/labels.hpp"
+#include "baleen/nn/sequence.hpp"
 
 namespace baleen {
 
@@ -20,29 +23,56 @@ struct NetworkInputs {
   /// [batch, 1]: the label over labels.unit. It may be negative.
   Tensor y;
   LabelSummary labels;
+  /// The training labels that are not 0, in the units of y and in ascending order.
+  std::span<const double> nonzero_labels{};
+  /// The daily series and the last purchases, scaled, if the table has them.
+  std::optional<Sequence> days{};
+  std::optional<Sequence> purchases{};
+  /// All the scaled numbers of the user, [batch, n], and of the ten most similar training users,
+  /// [batch, 10, n]. A model that reads `theirs` keeps training rows in its file.
+  struct {
+    Tensor own;
+    Tensor theirs;
+  } neighbours{};
+  /// The program's parts, and the labels of several horizons, by their names in a program.
+  NamedTensors named{};
 };
 
 /// Builds a network with fresh weights, and returns by name:
 ///   loss               for each row, or already averaged (required)
 ///   ltv                the expected label, in the units of y (required)
-///   pay_probability, whale_score, whale_given_payer
+///   low_quantile       in the units of y, for an output policy
+///   gains              for each horizon, the expected gain since the one before
+///   pay_probability, negative_probability, whale_score, whale_given_payer
 ///   sigma              the deviation of a payer's ln y; with pay_probability it gives quantiles
 ///   embedding          a vector for each user
 using NetworkBuilder = std::function<NamedTensors(const NetworkInputs&)>;
 
 inline const std::vector<std::string> kNetworkOutputs{
-    "ltv", "pay_probability", "whale_score", "whale_given_payer", "sigma", "embedding"};
+    "ltv",      "pay_probability", "negative_probability", "low_quantile",
+    "gains",    "whale_score",     "whale_given_payer",    "sigma",
+    "embedding"};
 
 /// Checks the outputs that a model keeps: everything but the loss.
-inline void check_outputs(const NamedTensors& outputs) {
+inline void check_outputs(const NamedTensors& outputs, std::size_t horizons, bool has_policy) {
+  require(
+      !has_policy || (outputs.contains("low_quantile") && outputs.contains("negative_probability")),
+      "an output policy needs the network's 'low_quantile' and 'negative_probability'");
+  require(
+      std::cmp_equal(outputs.contains("gains") ? outputs.at("gains").shape().size() : 0, horizons),
+      "the network's 'gains' must be one number for each of the ", horizons,
+      " horizons that it learns");
   require(outputs.contains("ltv"), "the network must give 'ltv'");
   for (const auto& [name, output] : outputs) {
     require(std::ranges::count(kNetworkOutputs, name) > 0, "the network gives '", name,
             "', which is none of: loss, ", listed(kNetworkOutputs));
-    require(output.shape().batched() && (name == "embedding" || output.shape().size() == 1),
+    require(output.shape().batched() &&
+                (name == "embedding" || name == "gains" || output.shape().size() == 1),
             "the network's '", name, "' must be one number for each user, not ", output.shape());
     for (const Tensor& x : graph::in_order({output})) {
-      require(x.node()->name != "y", "the network's '", name, "' reads the label");
+      const std::string& field = x.node()->name;
+      require(field != "y" && field != "y_gains" && field != "completed", "the network's '", name,
+              "' reads the label");
       require(!graph::reads_other_rows(*x.node()), "the network's '", name,
               "' depends on the other rows of the batch");
     }

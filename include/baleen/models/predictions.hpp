@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "baleen/data/schema.hpp"
@@ -15,6 +17,10 @@ struct Predictions {
   /// Expected value, in the target's own units.
   std::vector<double> ltv;
   std::vector<double> pay_probability;
+  /// The chance of a label below 0.
+  std::vector<double> negative_probability;
+  /// The expected value up to each shorter horizon, by the name of its label.
+  std::vector<std::pair<std::string, std::vector<double>>> earlier_ltv;
   /// 1 where a classifier, or a model of counts, calls the user a payer, else 0.
   std::vector<double> will_pay;
   /// Under a buy-till-you-die model, the chance that the customer has not left.

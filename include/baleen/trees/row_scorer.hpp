@@ -19,7 +19,7 @@ class RowScorer {
   RowScorer(const Learned<TreeModel>& learned, const std::vector<std::string>& columns)
       : learned_(learned),
         width_(columns.size()),
-
+        indexes_(learned.schema.categories.begin(), learned.schema.categories.end()),
         scratch_(learned.model.scorer().row_scratch()) {
     for (int feature = 0; feature < learned.schema.size(); ++feature) {
       const std::string& name = learned.schema.name(feature);
@@ -29,14 +29,12 @@ class RowScorer {
     }
   }
 
-  /// The value that stands for a category's level in a row. Look it up once, not for each row.
+  /// The value that stands for a category's level in a row.
   double id(const std::string& column, const std::string& level) const {
     const int feature = learned_.schema.find(column);
     if (feature < 0) return CategoryFeature::kPooled;
     require(learned_.schema.is_category(feature), "the model reads '", column, "' as a number");
-    Column one = Column::of_categories(column);
-    one.append(level);
-    return learned_.schema.category(feature).ids_of_rows(one)[0];
+    return indexes_[feature - learned_.schema.numbers.size()](level);
   }
 
   double operator()(std::span<const double> row) {
@@ -77,6 +75,7 @@ class RowScorer {
 
   const Learned<TreeModel>& learned_;
   std::size_t width_;
+  std::vector<CategoryFeature::Index> indexes_;
   /// Of each feature in a row.
   std::vector<std::size_t> places_;
   trees::Scorer::RowScratch scratch_;

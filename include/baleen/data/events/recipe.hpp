@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "baleen/data/events/time.hpp"
@@ -48,6 +49,9 @@ struct Recipe {
   Micros observe = 0;
   std::optional<Micros> cutoff{};
   Micros horizon = 0;
+  /// Shorter horizons, in whole days and ascending, that get labels of their own. A user who has
+  /// completed the first of them gets a row.
+  std::vector<Micros> earlier_horizons{};
   Label label = Label::kSpend;
   Refunds refunds = Refunds::kSigned;
 
@@ -88,6 +92,12 @@ struct Recipe {
               "a window or cutoff is out of range");
     require(horizon > 0 && session_gap > 0 && observe >= 0,
             "the horizon and the session gap must be above 0");
+    Micros before = 0;
+    for (const Micros length : earlier_horizons)
+      require(
+          length > std::exchange(before, length) && length < horizon && length % kDay == 0 &&
+              earlier_horizons.size() < 16,
+          "there can be up to 16 horizons, in ascending order, and all but the last in whole days");
     require(days.value_or(0) >= 0 && days.value_or(0) <= 366 && sequence >= 0 && sequence <= 100,
             "there can be up to 366 days and 100 purchases with columns of their own");
     require(!event_types || event_types->size() <= 100, "there can be up to 100 event types");

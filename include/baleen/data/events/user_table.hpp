@@ -12,6 +12,7 @@
 #include "baleen/data/events/session_features.hpp"
 #include "baleen/data/events/spend_features.hpp"
 #include "baleen/data/events/windows.hpp"
+#include "baleen/data/horizons.hpp"
 
 namespace baleen {
 
@@ -20,8 +21,7 @@ struct LogOptions {
   /// makes users of those who have no event.
   const Table* installs = nullptr;
   /// From when the log is complete; by default a little before its first time. With `observe`,
-  /// users
-  /// who installed earlier are left out.
+  /// users who installed earlier are left out.
   std::optional<Micros> start{};
   /// Up to when the log is complete, after which rows are left out; by default just after its last
   /// time, or the end of its last date.
@@ -38,7 +38,8 @@ struct UserTable {
   static constexpr const char* kId = "user";
   static constexpr const char* kLabel = "ltv";
 
-  /// The columns user, the features, and ltv. Rows are in the order of the ids, as text.
+  /// The columns user, the features, any ltv_by_Nd, and ltv. Rows are in the order of the ids, as
+  /// text.
   Table table;
   /// The recipe with all that was chosen from this log, so that it gives these columns on any
   /// other.
@@ -128,7 +129,8 @@ class UserTableBuilder {
                 : "no row of the log has a user and a time, and passes the filters");
     for (Row user = 0; user < windows_.size(); ++user) {
       if (!windows_[user].is_member ||
-          (std::isnan(windows_[user].label) && !options_.keep_immature))
+          (std::isnan(windows_[user].label) && windows_[user].earlier_labels.empty() &&
+           !options_.keep_immature))
         continue;
       users_.push_back(user);
       result_.starts.push_back(windows_[user].history.start);
@@ -184,6 +186,8 @@ class UserTableBuilder {
     put_purchases(user.history, recipe_, put);
     sessions.put_all(user.history, put);
     put_daily_series(user.history, recipe_, log_, put);
+    for (std::size_t i = 0; i < earlier_names_.size(); ++i)
+      put(i < user.earlier_labels.size() ? user.earlier_labels[i] : kMissing, earlier_names_[i]);
     put(user.label, UserTable::kLabel);
   }
 
@@ -191,6 +195,8 @@ class UserTableBuilder {
   void add_features() {
     constexpr std::size_t kBlock = 248;
     std::vector<std::string> names;
+    for (const Micros length : recipe_.earlier_horizons)
+      earlier_names_.push_back(horizon_column(UserTable::kLabel, length / kDay));
     SessionFeatures naming(recipe_, log_);
     put_row({}, naming,
             [&](double /*value*/, const auto&... parts) { names.push_back(message(parts...)); });
@@ -233,6 +239,7 @@ class UserTableBuilder {
   std::vector<UserWindows> windows_;
   /// Those that get a row.
   Rows users_;
+  std::vector<std::string> earlier_names_;
   UserTable result_;
 };
 

@@ -21,6 +21,8 @@ struct UserWindows {
   bool is_member = false;
   /// NaN if the horizon has not ended.
   double label = kMissing;
+  /// For each of the earlier horizons that has.
+  std::vector<double> earlier_labels{};
 };
 
 /// What is known of the log as a whole.
@@ -61,8 +63,16 @@ class WindowCutter {
     std::size_t observed = 0;
     Total spend;
     double purchases = 0;
+    std::vector<double> earlier;
+    const auto close_horizons = [&](Micros now) {
+      for (const Micros length : std::span(recipe_.earlier_horizons).subspan(earlier.size())) {
+        if (end + length <= std::min(now, period_.end))
+          earlier.push_back(label_of(spend.value(), purchases));
+      }
+    };
     for (std::size_t i = 0; i < events.size(); ++i) {
       const Event event = events[i];
+      close_horizons(event.time);
       const Ledger::Fate fate = !is_duplicate_.empty() && is_duplicate_[i] ? Ledger::kDuplicate
                                 : event.time >= period_.limit              ? Ledger::kAfterEnd
                                 : event.time < start                       ? Ledger::kBeforeInstall
@@ -74,20 +84,22 @@ class WindowCutter {
                                                    : Ledger::kImmature;
       ledger.fates[fate].add(event.amount);
       if (fate == Ledger::kObserved) events[observed++] = event;
-      if (event.amount == 0 || fate > Ledger::kInHorizon) continue;
-      if (event.amount < 0) ledger.refunds.add(event.amount);
+      if (event.amount == 0 || (fate > Ledger::kInHorizon && fate != Ledger::kImmature)) continue;
+      if (event.amount < 0 && fate != Ledger::kImmature) ledger.refunds.add(event.amount);
       if (fate == Ledger::kObserved) continue;
       spend.add(event.amount);
       purchases += event.amount > 0 ? 1 : 0;
       const double refunded = event.amount > 0 && recipe_.refunds != Refunds::kGross
                                   ? log_.money.refunded(event.row)
                                   : 0;
-      if (refunded > 0) spend.add(-refunded), ledger.refunded_later.add(-refunded);
+      if (refunded > 0) spend.add(-refunded);
+      if (refunded > 0 && is_mature) ledger.refunded_later.add(-refunded);
     }
+    close_horizons(period_.end);
+    const double label = is_mature ? label_of(spend.value(), purchases) : kMissing;
+    if (recipe_.label == Label::kSpend && label > spend.value()) ledger.floored.add(-spend.value());
     ledger.immature_users += is_mature ? 0 : 1;
-    return {{events.first(observed), start, end},
-            true,
-            is_mature ? label_of(spend.value(), purchases, ledger) : kMissing};
+    return {{events.first(observed), start, end}, true, label, std::move(earlier)};
   }
 
  private:
@@ -105,12 +117,10 @@ class WindowCutter {
     return install.value_or(events[0].time);
   }
 
-  double label_of(double spend, double purchases, Ledger& ledger) const {
+  double label_of(double spend, double purchases) const {
     if (recipe_.label == Label::kPurchases) return purchases;
     if (recipe_.label == Label::kPays) return spend > 0 ? 1 : 0;
-    if (spend >= 0 || recipe_.refunds != Refunds::kFloored) return spend;
-    ledger.floored.add(-spend);
-    return 0;
+    return recipe_.refunds == Refunds::kFloored ? std::max(spend, 0.0) : spend;
   }
 
   /// A refund may carry its purchase's id, and several may be partial, so it repeats only a row of

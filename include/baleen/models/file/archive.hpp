@@ -49,6 +49,23 @@ class Archive {
     return values;
   }
 
+  /// Takes in the arrays of `part`, under names that start with `prefix`, and returns its
+  /// description.
+  Json embed(const std::string& prefix, Archive part) {
+    for (auto& [name, array] : part.arrays_) arrays_[prefix + name] = std::move(array);
+    return std::move(part.description);
+  }
+
+  /// The archive that was embedded with `prefix`.
+  Archive embedded(const std::string& prefix, const Json& its_description) const {
+    Archive part;
+    part.description = its_description;
+    for (auto array = arrays_.lower_bound(prefix);
+         array != arrays_.end() && array->first.starts_with(prefix); ++array)
+      part.arrays_[array->first.substr(prefix.size())] = array->second;
+    return part;
+  }
+
   void save(const std::filesystem::path& path) const {
     write_file(path, with_json_errors("cannot save the model", [&] { return to_bytes(); }));
   }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "baleen/models/file/points_file.hpp"
 #include "baleen/models/file/schema_file.hpp"
 #include "baleen/models/file/tree_file.hpp"
 #include "baleen/models/fitted_learner.hpp"
@@ -35,16 +36,14 @@ inline Json write_svm(const SvmModel& model, Archive& archive) {
 inline SvmModel read_svm(const Json& stored, const Archive& archive, const Schema& schema) {
   const Encoder encoder = read_encoder(stored.at("encoder"), schema);
   const AlignedVector<double> coefficients = archive.get<double>("svm_coefficients");
-  classic::Machine machine{{stored.at("gamma"), stored.at("degree"), stored.at("offset")},
-                           {encoder.width(), static_cast<int>(schema.categories.size()),
-                            archive.get<float>("svm_vectors")},
-                           {coefficients.begin(), coefficients.end()},
-                           stored.at("bias")};
+  classic::Machine machine{
+      {stored.at("gamma"), stored.at("degree"), stored.at("offset")},
+      read_points(archive, "svm_vectors", encoder.width(), schema.categories.size()),
+      {coefficients.begin(), coefficients.end()},
+      stored.at("bias")};
   const auto is_finite = [](double value) { return std::isfinite(value); };
   require(machine.vectors.size() == coefficients.size() && machine.kind.degree >= 0 &&
-              machine.kind.degree <= kHighestDegree &&
-              std::ranges::all_of(coefficients, is_finite) &&
-              std::ranges::all_of(machine.vectors.values, is_finite),
+              machine.kind.degree <= kHighestDegree && std::ranges::all_of(coefficients, is_finite),
           "it is damaged: its support vectors are impossible");
   return {encoder, stored.at("cost"), std::move(machine)};
 }

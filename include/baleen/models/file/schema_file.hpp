@@ -26,13 +26,15 @@ inline Schema read_schema(const Json& stored) {
   return schema;
 }
 
+inline bool is_sound_scale(const NumberScale& scale) {
+  return scale.median_size >= 0 && scale.deviation > 0 && scale.lowest <= scale.highest;
+}
+
 inline Encoder read_encoder(const Json& stored, const Schema& schema) {
   Encoder encoder = stored;
-  const auto is_sound = [](const NumberScale& scale) {
-    return scale.median_size >= 0 && scale.deviation > 0 && scale.lowest <= scale.highest;
-  };
+
   require(encoder.clip > 0 && encoder.scales.size() == schema.numbers.size() &&
-              std::ranges::all_of(encoder.scales, is_sound),
+              std::ranges::all_of(encoder.scales, is_sound_scale),
           "it is damaged: a scale or bound is impossible");
   return encoder;
 }

@@ -5,7 +5,8 @@
 //   comparison = sum [("<" | ">") sum]
 //   sum        = product {("+" | "-") product}
 //   product    = factor {("*" | "/") factor}
-//   factor     = "-" factor | number | name | name "(" list ")" | "[" list "]" | "(" comparison ")"
+//   factor     = "-" factor | number | name | name "()" | name "(" list ")" | "[" list "]" | "("
+//   comparison ")"
 
 #include <charconv>
 #include <functional>
@@ -15,12 +16,14 @@
 #include <vector>
 
 #include "baleen/models/program/blocks.hpp"
+#include "baleen/models/program/pipeline.hpp"
 
 namespace baleen::program {
 
 class Expression {
  public:
-  using Lookup = std::function<Value(const std::string&)>;
+  /// The value of a name, or else a new one built from its definition.
+  using Lookup = std::function<Value(const std::string& name, bool anew)>;
 
   static Value read(std::string_view text, const Lookup& lookup, const NetworkInputs& inputs) {
     Expression expression(text, lookup, inputs);
@@ -87,18 +90,21 @@ class Expression {
   }
 
   Value word() {
-    const std::string name(
-        rest_.substr(0, rest_.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789")));
+    const std::string name(rest_.substr(0, rest_.find_first_not_of(kNameLetters)));
     if (name.empty() || name[0] <= '9') return number();
     rest_.remove_prefix(name.size());
-    Value value = lookup_(name);
+    if (rest_.starts_with("()") && !blocks().contains(name))
+      return rest_.remove_prefix(2), lookup_(name, true);
+    Value value = lookup_(name, false);
     if (!take('(')) return value;
     const auto* called = std::get_if<BlockName>(&value);
     require(called != nullptr, "'", name, "' is not a function");
     const Block& block = blocks().at(called->name);
     const Call call{inputs_, list(')')};
-    require(call.arguments.size() == block.arity, called->name, " takes ", block.arity,
-            " arguments, not ", call.arguments.size());
+    require(
+        block.arity == Block::kAny ? !call.arguments.empty() : call.arguments.size() == block.arity,
+        called->name, " takes ", block.arity == Block::kAny ? "one or more" : message(block.arity),
+        " arguments, not ", call.arguments.size());
     return block.build(call);
   }
 

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "baleen/models/program/learner_options.hpp"
+#include "baleen/models/program/pipeline.hpp"
 #include "baleen/models/program/presets.hpp"
 
 namespace baleen::program {
@@ -21,7 +21,7 @@ inline constexpr std::size_t kLongestFile = 1 << 16;
 
 inline Json preset(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const Preset& each : kPresets) {
+  for (const Preset& each : presets()) {
     names.push_back(each.name);
     if (each.name != name) continue;
     Json program = Json::parse(each.program);
@@ -46,13 +46,14 @@ inline void check_setting(const std::string& name, const Json& value, const Json
 
 inline Json defaults_for(const Json& program) {
   const std::string section = learner_section(program);
-  if (section.empty()) return Json::parse(kNetworkDefaults);
-  Json defaults = Json::parse(kLearnerDefaults);
+  Json defaults = Json::parse(kDefaults);
+  defaults.merge_patch(Json::parse(section.empty() ? kNetworkDefaults : kLearnerDefaults));
+  if (section.empty()) return defaults;
   std::visit([&](const auto& options) { defaults[section] = options; }, kLearners.at(section));
   return defaults;
 }
 
-/// Every section but the network has exactly the settings of the defaults.
+/// Every section but the network and the parts has exactly the settings of the defaults.
 inline void check(const Json& program) {
   const Json defaults = defaults_for(program);
   for (const auto& [section, settings] : program.items()) {
@@ -61,11 +62,12 @@ inline void check(const Json& program) {
     for (const auto& each : defaults.items()) sections.push_back(each.key());
     require(defaults.contains(section) && settings.is_object(), "this program has no section '",
             section, "'; it has the objects ", listed(sections));
-    if (section == "network") continue;
+    if (section == "network" || section == "parts") continue;
     for (const auto& [name, value] : settings.items()) {
       require(defaults[section].contains(name), "a program's ", section, " has no setting '", name,
               "'");
-      check_setting(name, value, defaults[section][name], kLearners.contains(section));
+      check_setting(name, value, defaults[section][name],
+                    kLearners.contains(section) || defaults[section][name] == 0);
     }
   }
   for (const auto& [section, settings] : defaults.items()) {
@@ -73,25 +75,49 @@ inline void check(const Json& program) {
                 (settings.empty() || program[section].size() == settings.size()),
             "a program cannot remove settings from its ", section);
   }
-  if (is_network(program)) return;
+  program["features"]["target_encoding"].get<Need>();
+  require(program["features"]["keep_columns"] || derives_features(program),
+          "keep_columns=false needs parts or derived features");
+  if (is_network(program)) return (void)program["features"]["only_as_sequence"].get<SequenceKind>();
   learner_options(program);
   smote_options(program);
+}
+
+inline std::size_t count_parts(const Json& program) {
+  std::size_t count = 0;
+  for (const Json& part : program["parts"]) count += 1 + count_parts(part);
+  return count;
 }
 
 }  // namespace detail
 
 /// `program` over its base, and that over the defaults. A null removes a definition.
-inline Json completed(Json program) {
+inline Json completed(Json program, int depth = 0) {
   require(program.is_object(), "a program must be a JSON object");
   require_shallow(program, "the program");
   const Json base = program.value("base", Json());
   require(base.is_null() || base.is_string(), "a program's base must be the name of a model");
   program.erase("base");
-  Json result =
-      base.is_null() ? detail::defaults_for(program) : completed(preset(base.get<std::string>()));
+  Json result = base.is_null() ? detail::defaults_for(program)
+                               : completed(preset(base.get<std::string>()), depth);
   result["name"] = "custom";
   result.merge_patch(program);
   detail::check(result);
+  require(result["parts"].empty() || depth < kDeepestParts, "parts can be nested only ",
+          kDeepestParts, " deep");
+  require(result["parts"].size() <= kMostParts, "a program has at most ", kMostParts, " parts");
+  for (const auto& [name, part] : result["parts"].items()) {
+    require(!name.empty() && name[0] > '9' &&
+                name.find_first_not_of(kNameLetters) == std::string::npos && part.is_object(),
+            "the part '", name,
+            "' must be a program, with a name of lower-case letters, digits and _");
+    const PartRole role = role_of(part);
+    part = completed(without_role(part), depth + 1);
+    require(!learns_horizons(part), "a part cannot learn several horizons");
+    part.update({{"label", role.label}, {"gives_embedding", role.gives_embedding}});
+  }
+  require(detail::count_parts(result) <= kMostParts, "a program has at most ", kMostParts,
+          " parts");
   return result;
 }
 
@@ -109,9 +135,14 @@ inline Json find(const std::string& name) {
 
 inline std::vector<std::string> setting_names(const Json& program) {
   std::vector<std::string> names;
-  for (const Json& section : program) {
+  for (const auto& [title, section] : program.items()) {
     if (!section.is_object()) continue;
-    for (const auto& setting : section.items()) names.push_back(setting.key());
+    for (const auto& [name, value] : section.items()) {
+      if (title != "parts") names.push_back(name);
+      if (title != "parts") continue;
+      for (const std::string& inner : setting_names(value))
+        names.push_back(message(name, '.', inner));
+    }
   }
   return names;
 }
@@ -121,13 +152,17 @@ inline bool has_setting(const Json& program, const std::string& assignment) {
 }
 
 /// Applies "name=value" to whichever section has that name. A list of columns may be written a,b.
+/// "part.name=value" goes to a part.
 inline void set(Json& program, const std::string& assignment) {
   const std::size_t equals = assignment.find('=');
   require(equals != std::string::npos, "a setting is written name=value, not '", assignment, "'");
   const std::string name = assignment.substr(0, equals);
   const std::string text = assignment.substr(equals + 1);
-  for (Json& section : program) {
-    if (!section.is_object() || !section.contains(name)) continue;
+  if (const std::size_t dot = name.find('.');
+      dot != std::string::npos && program["parts"].contains(name.substr(0, dot)))
+    return set(program["parts"][name.substr(0, dot)], assignment.substr(dot + 1));
+  for (const auto& [title, section] : program.items()) {
+    if (title == "parts" || !section.is_object() || !section.contains(name)) continue;
     Json value = Json::accept(text) ? parse_json(text, name) : Json(text);
     if (!is_network(program) && section[name].is_array() && !value.is_array()) {
       value = Json::array();
@@ -135,7 +170,7 @@ inline void set(Json& program, const std::string& assignment) {
       for (std::string column; std::getline(columns, column, ',');) value.push_back(column);
     }
     section[name] = value;
-    return detail::check(program);
+    return detail::check(without_role(program));
   }
   fail("the model has no setting '", name, "'; it has: ", listed(setting_names(program)));
 }

@@ -46,7 +46,7 @@ class LearnerTraining {
         model_(setup.model),
         options_(program::learner_options(model_.program)),
         smote_(program::smote_options(model_.program)),
-        inputs_(model_.schema.read(setup.table)) {
+        inputs_(model_.schema.read(*setup.table)) {
     if (auto* boost = std::get_if<BoostOptions>(&options_)) prepare(*boost);
     if (auto* lifetimes = std::get_if<LifetimeOptions>(&options_);
         lifetimes != nullptr && model_.recipe) {
@@ -79,7 +79,7 @@ class LearnerTraining {
       cross_validate(setup_.split(index), index, by_time);
     if (!by_time) fit(final_options(), setup_.rows, {}, splits);
     if (by_bag) hold_out_of_bag();
-    if (!held_out_.empty()) calibrate();
+    if (!setup_.held_out.empty()) calibrate();
     model_.fitted = std::move(fitted_);
   }
 
@@ -164,7 +164,7 @@ class LearnerTraining {
       outputs_.resize(outputs.size());
       for (std::size_t k = 0; k < outputs.size(); ++k)
         outputs_[k].insert(outputs_[k].end(), outputs[k].begin(), outputs[k].end());
-      held_out_.insert(held_out_.end(), rows.begin(), rows.end());
+      setup_.held_out.insert(setup_.held_out.end(), rows.begin(), rows.end());
     }
   }
 
@@ -185,26 +185,28 @@ class LearnerTraining {
     outputs_.resize(1);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (!std::isnan(outputs[i]))
-        held_out_.push_back(setup_.rows[i]), outputs_[0].push_back(outputs[i]);
+        setup_.held_out.push_back(setup_.rows[i]), outputs_[0].push_back(outputs[i]);
     }
   }
 
   void calibrate() {
     const Labels& labels = setup_.labels;
     const auto held_out = [&](Values values) {
-      return values.empty() ? std::vector<double>() : picked(values, held_out_);
+      return values.empty() ? std::vector<double>() : picked(values, setup_.held_out);
     };
     if (needs_platt()) {
       std::vector<double> evidence = outputs_[0];
       for (double& output : evidence) output = fitted_.evidence(output);
       fitted_.platt = PlattScale::fit(evidence, held_out(labels.values), held_out(labels.weights));
     }
-    const Predictions predictions =
-        fitted_.predictions(std::move(outputs_), 1, held_out(labels.exposures),
-                            std::vector<std::uint8_t>(held_out_.size()));
-    const bool match_total =
-        model_.program["calibration"]["match_total"] && fitted_.meaning != Meaning::kQuantile;
-    setup_.calibrate(held_out_, predictions.ltv, match_total, sort_on_cpu);
+    const auto scores = [&] {
+      return fitted_
+          .predictions(outputs_, model_.calibration, held_out(labels.exposures),
+                       std::vector<std::uint8_t>(setup_.held_out.size()))
+          .ltv;
+    };
+    if (fitted_.meaning != Meaning::kQuantile) setup_.calibrate(scores(), fitted_.lowest);
+    setup_.judge(scores(), sort_on_cpu);
   }
 
   TrainingSetup& setup_;
@@ -215,7 +217,6 @@ class LearnerTraining {
   /// Holds the latest fit.
   FittedLearner fitted_;
   int fits_ = 1;
-  Rows held_out_;
   Outputs outputs_;
 };
 

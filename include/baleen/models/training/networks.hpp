@@ -10,8 +10,7 @@
 #include <vector>
 
 #include "baleen/models/program/definitions.hpp"
-#include "baleen/models/training/screening.hpp"
-#include "baleen/models/training/setup.hpp"
+#include "baleen/models/training/network_inputs.hpp"
 #include "baleen/nn/fit.hpp"
 
 namespace baleen::detail {
@@ -36,101 +35,55 @@ inline FitOptions fit_options(const Json& training, std::size_t rows) {
           .patience = training["patience"]};
 }
 
-/// Hides the level of a few random rows, so that each category's pooled id has as many training
-/// rows as any other. It then stands for an average user, where it would have stayed untrained.
-inline void train_pooled_ids(Inputs& inputs, std::span<const Row> rows, int fewest_rows,
-                             std::uint64_t seed) {
-  for (std::size_t category = 0; category < inputs.ids.size(); ++category) {
-    std::vector<std::int32_t> ids(inputs.ids[category].begin(), inputs.ids[category].end());
-    auto pooled =
-        std::ranges::count(rows, CategoryFeature::kPooled, [&](Row row) { return ids[row]; });
-    if (pooled >= fewest_rows) continue;
-    Random random(seed, category);
-    for (; pooled < fewest_rows; ++pooled)
-      ids[rows[random.below(rows.size())]] = CategoryFeature::kPooled;
-    inputs.ids[category] = inputs.hold(std::move(ids));
-  }
-}
-
 class NetworkTraining {
  public:
   explicit NetworkTraining(TrainingSetup& setup)
       : setup_(setup),
         options_(setup.options),
         model_(setup.model),
-        device_(device_or_cpu(options_.device, options_.threads)) {
-    require(options_.exposure.empty(),
-            "a network takes no exposure; poisson-tree, poisson and boost do");
-    encode();
+        settings_(model_.program["calibration"]),
+        device_(device_or_cpu(options_.device, options_.threads)),
+        fields_(setup) {
+    for (const std::string& name : setup.horizons.names) networks_.horizons.push_back({name});
   }
 
   void run() {
     std::vector<FitJob> jobs(setup_.splits);
-    for (int member = 0; member < setup_.splits; ++member)
-      jobs[member] = add_member(member, setup_.split(member));
-    for (const FitReport& report : fit_population(jobs, *device_))
-      model_.held_out.best_epochs.push_back(report.best_epoch);
-    Rows held_out;
-    std::vector<double> predictions;
+    Tensors outputs;
     for (int member = 0; member < setup_.splits; ++member) {
-      const Rows& rows = jobs[member].validation.rows;
-      const Networks alone{{}, {{{"ltv", networks_.members[member].at("ltv")}}}};
-      const std::vector<double> own =
-          alone
-              .predict(data_, rows, {model_.labels}, std::vector<std::uint8_t>(rows.size()), false,
-                       *device_)
-              .ltv;
-      held_out.insert(held_out.end(), rows.begin(), rows.end());
-      predictions.insert(predictions.end(), own.begin(), own.end());
+      jobs[member] = add_member(member, setup_.split(member));
+      if (jobs[member].loss.defined()) outputs.push_back(jobs[member].loss);
+      for (const auto& output : networks_.members.back()) outputs.push_back(output.second);
     }
-    setup_.calibrate(held_out, predictions, model_.program["calibration"]["match_total"],
-                     device_->sorter());
+    networks_.fields = fields_.complete(outputs);
+    if (jobs[0].loss.defined()) {
+      for (const FitReport& report : fit_population(jobs, *device_))
+        model_.held_out.best_epochs.push_back(report.best_epoch);
+    }
+    calibrate(hold_out(jobs));
     model_.fitted = std::move(networks_);
   }
 
  private:
-  void encode() {
-    Inputs inputs = model_.schema.read(setup_.table);
-    train_pooled_ids(inputs, setup_.rows, model_.schema.min_level_rows, options_.seed);
-    networks_.encoder = Encoder::fit(model_.schema, inputs, setup_.rows,
-                                     {true, model_.program["features"]["clip"]}, setup_.pool);
-    data_ = networks_.encoder.dataset(inputs, setup_.pool);
-    const auto add = [&](const std::string& name, Values values, double unit) {
-      Floats scaled(values.size());
-      std::ranges::transform(values, scaled.begin(), [&](double value) { return value / unit; });
-      data_.add_numbers(name, std::move(scaled));
-    };
-    const Labels& labels = setup_.labels;
-    add("y", labels.values, model_.labels.unit);
-    if (!labels.weights.empty())
-      add("weight", labels.weights,
-          labels.total_weight(setup_.rows) / static_cast<double>(setup_.rows.size()));
-  }
-
   NamedTensors build_network(int member, const Rows& rows) const {
-    constexpr std::size_t kAlwaysKept = 32;
-    const std::size_t most =
-        std::max(kAlwaysKept,
-                 rows.size() / model_.program["features"]["rows_per_number"].get<std::size_t>());
-    const Batch batch(data_);
-    std::vector<int> id_counts = model_.schema.id_counts();
-    if (id_counts.empty()) id_counts = {1};
-    const NetworkInputs inputs{screened_numbers(data_, batch, rows, most), batch["categories"],
-                               id_counts, batch["y"], model_.labels};
+    const NetworkInputs inputs = fields_.inputs(rows);
     const WeightSeed seed(options_.seed, member);
     return options_.network ? options_.network(inputs)
                             : program::Definitions(model_.program["network"], inputs).outputs();
   }
 
+  /// A network without weights, such as a formula over parts, needs no loss.
   FitJob add_member(int member, Split split) {
     NamedTensors network = build_network(member, split.train);
-    require(network.contains("loss"), "the network must give 'loss'");
-    Tensor loss = network.extract("loss").mapped();
-    check_outputs(network);
-    if (data_.contains("weight")) {
+    Tensor loss = network.contains("loss") ? network.extract("loss").mapped() : Tensor();
+    require(loss.defined() || (network.contains("ltv") && parameters_of({network["ltv"]}).empty()),
+            "the network must give 'loss'");
+    check_outputs(network, networks_.horizons.size(), settings_["policy"]);
+    const Dataset& data = fields_.data();
+    if (loss.defined() && data.contains("weight")) {
       require(loss.shape().batched(),
               "weights need a 'loss' for each row, not one that is already averaged");
-      loss = reshape(loss, {kBatch, loss.shape().size()}) * Batch(data_)["weight"];
+      loss = reshape(loss, {kBatch, loss.shape().size()}) * Batch(data)["weight"];
     }
 
     FitOptions settings = fit_options(model_.program["training"], split.train.size());
@@ -142,18 +95,84 @@ class NetworkTraining {
       };
     }
     networks_.members.push_back(std::move(network));
-    return {mean(loss),
-            {&data_, std::move(split.train)},
-            {&data_, std::move(split.held_out)},
+    return {loss.defined() ? mean(loss) : loss,
+            {&data, std::move(split.train)},
+            {&data, std::move(split.held_out)},
             settings};
+  }
+
+  /// Each network's values of the rows that it did not see.
+  NetworkValues hold_out(std::span<const FitJob> jobs) {
+    NetworkValues all;
+    for (std::size_t member = 0; member < jobs.size(); ++member) {
+      const Rows& rows = jobs[member].validation.rows;
+      setup_.held_out.insert(setup_.held_out.end(), rows.begin(), rows.end());
+      for (const auto& [name, own] : network_values(networks_.members[member], fields_.data(), rows,
+                                                    model_.labels.unit, *device_))
+        all[name].insert(all[name].end(), own.begin(), own.end());
+    }
+    return all;
+  }
+
+  std::vector<double> scores_of(NetworkValues values) const {
+    std::vector<std::uint8_t> flags(setup_.held_out.size());
+    networks_.finish(values, {model_.labels, model_.calibration}, flags);
+    return std::move(values["ltv"]);
+  }
+
+  void calibrate(NetworkValues values) {
+    if (!networks_.horizons.empty()) return calibrate_horizons(std::move(values));
+    if (settings_["policy"]) choose_policy(values);
+    setup_.calibrate(scores_of(values), model_.labels.smallest);
+    setup_.judge(scores_of(std::move(values)), device_->sorter());
+  }
+
+  void choose_policy(const NetworkValues& values) {
+    // Every policy is sorted once, and this many rows tell them apart.
+    constexpr std::size_t kMostRows = 50000;
+    Rows chosen = all_rows(setup_.held_out.size());
+    Random(options_.seed).shuffle(chosen);
+    chosen.resize(std::min(chosen.size(), kMostRows));
+    const Rows rows = picked<Row>(setup_.held_out, chosen);
+    const auto output = [&](const char* name) { return picked<double>(values.at(name), chosen); };
+    const Values labels = setup_.labels.values;
+    networks_.policy = best_policy(policy_grid(picked(labels, setup_.rows)),
+                                   {{picked(labels, rows), output("ltv"), setup_.weights_of(rows)},
+                                    output("low_quantile"),
+                                    output("negative_probability")},
+                                   setup_.pool);
+  }
+
+  /// Each gain is matched to its own total, on the users who have completed its horizon.
+  void calibrate_horizons(NetworkValues values) {
+    require(!settings_["line"] && !settings_["policy"] && settings_["most_false_positives"] == 1,
+            "a model of several horizons is calibrated only by match_total");
+    const std::size_t count = networks_.horizons.size();
+    for (std::size_t h = 0; h < count && settings_["match_total"]; ++h) {
+      ErrorSums totals;
+      for (std::size_t i = 0; i < setup_.held_out.size(); ++i) {
+        const double gain = setup_.horizons.gains[h][setup_.held_out[i]];
+        const double weight = setup_.labels.weight(setup_.held_out[i]);
+        if (!std::isnan(gain))
+          totals.add(weight * gain, weight * std::max(values["gains"][i * count + h], 0.0));
+      }
+      if (totals.predicted > 0)
+        networks_.horizons[h].factor = std::max(totals.actual, 0.0) / totals.predicted;
+    }
+    std::vector<double> by_row(setup_.labels.values.size());
+    const std::vector<double> scores = scores_of(std::move(values));
+    for (std::size_t i = 0; i < scores.size(); ++i) by_row[setup_.held_out[i]] = scores[i];
+    setup_.held_out = setup_.mature(setup_.held_out);
+    setup_.judge(picked<double>(by_row, setup_.held_out), device_->sorter());
   }
 
   TrainingSetup& setup_;
   const TrainOptions& options_;
   Model& model_;
+  const Json& settings_;
   std::shared_ptr<Device> device_;
+  TrainingFields fields_;
   Networks networks_;
-  Dataset data_;
 };
 
 }  // namespace baleen::detail

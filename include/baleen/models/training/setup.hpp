@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/data/horizons.hpp"
 #include "baleen/data/splits.hpp"
 #include "baleen/metrics/leaks.hpp"
 #include "baleen/models/model.hpp"
@@ -15,25 +16,61 @@
 
 namespace baleen::detail {
 
-class TrainingSetup {
+/// A model, and its scores of the rows that it held out.
+struct Trained {
+  Model model;
+  Rows held_out;
+  std::vector<double> scores;
+};
+
+class TrainingSetup : public Trained {
  public:
-  TrainingSetup(const Table& users, const TrainOptions& given)
-      : table(users), options(given), pool(given.threads) {
-    require(table.rows() >= kFewestRows, "training needs at least ", kFewestRows,
-            " rows, but the table has ", table.rows());
+  /// A part holds out every fold, however large the table.
+  TrainingSetup(const Table& users, const TrainOptions& given, bool is_part)
+      : table(&users), options(given), pool(given.threads), users_(users) {
+    require(users.rows() >= kFewestRows, "training needs at least ", kFewestRows,
+            " rows, but the table has ", users.rows());
     require(options.gap == 0 || !options.time.empty(), "a gap needs a time column");
     for (const std::string& other : {options.id, options.weight, options.exposure})
       require(other != options.target,
               "the target cannot also be the id, the weight or the exposure");
-    labels = Labels::of(table, options.target, options.weight, options.exposure);
     model.program = program_of(options);
     model.target = options.target;
     model.id = options.id;
     model.exposure = options.exposure;
     model.recipe = options.recipe;
-    choose_splits();
-    model.labels = LabelSummary::of(table[options.target], rows, options.whale_threshold);
-    choose_features();
+    read_labels();
+    choose_splits(is_part);
+    model.labels = LabelSummary::of(target(), mature(rows), options.whale_threshold);
+  }
+
+  /// Chooses the learner's features from the table or, if given, from what was derived of it.
+  void choose_features(std::optional<Table> derived) {
+    derived_ = std::move(derived);
+    if (derived_) table = &*derived_;
+    model.schema = fit_schema(model.program["features"]["min_level_rows"]);
+    if (!derived_) look_for_leaks(model.schema, model.schema.read(*table));
+  }
+
+  Schema fit_schema(int min_level_rows) {
+    SchemaOptions settings{options.ignore, options.categorical, min_level_rows};
+    settings.keeps_missing = model.program.contains("poisson_tree");
+    std::ranges::copy(horizon_columns(users_, options.target),
+                      std::back_inserter(settings.exclude));
+    for (const std::string& name : {options.id, options.weight, options.exposure, options.time}) {
+      if (!name.empty()) settings.exclude.push_back(name);
+    }
+    for (std::vector<std::string>* names : {&settings.exclude, &settings.categorical})
+      std::erase_if(*names,
+                    [&](const std::string& name) { return derived_ && !derived_->contains(name); });
+    Schema schema = Schema::fit(*table, rows, settings, pool);
+    // Find out now, and not when saving, that a name cannot be stored.
+    with_json_errors("column names and levels must be UTF-8", [&] { return Json(schema).dump(); });
+    return schema;
+  }
+
+  void look_for_leaks(const Schema& schema, const Inputs& inputs) {
+    model.suspected_leaks = suspected_leaks({schema, inputs, labels, mature(rows), {}, pool});
   }
 
   /// Without the rows of weight 0.
@@ -45,36 +82,77 @@ class TrainingSetup {
     return result;
   }
 
+  /// The folds for features that rest on labels.
+  Folds label_folds() const {
+    return folds_
+               ? *folds_
+               : Folds::of_groups(Grouping::by(users_, options.id), 5, options.seed, labels.values);
+  }
+
+  /// Those of `some` who have completed the target's horizon.
+  Rows mature(Rows some) const {
+    std::erase_if(some, [&](Row row) {
+      return !horizons.gains.empty() && std::isnan(horizons.gains.back()[row]);
+    });
+    require(!some.empty(), "too few users have completed the horizon of '", options.target,
+            "' to train on");
+    return some;
+  }
+
   void report(int member, int members, const Progress& fit) const {
     require(!options.progress || options.progress({member + 1, members, fit}),
             "training was cancelled");
   }
 
-  /// Matches the signed total, so refunds lower every score although no score may be negative.
-  void calibrate(std::span<const Row> held_out, Values predictions, bool match_total,
-                 const Sorter& sort) {
-    const std::vector<double> actual = picked(table[options.target].numbers(), held_out);
-    model.held_out.rows = held_out.size();
-    model.held_out.gini = gini({actual, sort}, {predictions, sort}).value_or(0);
-    if (!match_total) return;
-    const Values weights = options.weight.empty() ? Values() : table[options.weight].numbers();
-    ErrorSums totals;
-    for (std::size_t i = 0; i < held_out.size(); ++i) {
-      const double weight = weights.empty() ? 1 : weights[held_out[i]];
-      totals.add(weight * actual[i], weight * predictions[i]);
-    }
-    require(totals.actual > 0 && totals.predicted > 0, "cannot calibrate: on held-out rows '",
-            options.target, "' adds up to ", totals.actual, " and the predictions to ",
-            totals.predicted,
-            ", but both must be above 0; the setting match_total=false skips calibration");
-    model.calibration = totals.actual / totals.predicted;
+  /// As given, even where the learner takes a refund as 0; but 0 for a young user.
+  const Column& target() const {
+    return filled_ ? (*filled_)[options.target] : users_[options.target];
   }
 
-  const Table& table;
+  /// Empty without weights.
+  std::vector<double> weights_of(std::span<const Row> some) const {
+    return options.weight.empty() ? std::vector<double>()
+                                  : picked(users_[options.weight].numbers(), some);
+  }
+
+  /// Fits the program's calibration to the raw amounts of the rows in `held_out`. `lowest` is the
+  /// model's bound.
+  void calibrate(Values amounts, double lowest) {
+    const Json& settings = model.program["calibration"];
+    const double most_false = settings["most_false_positives"];
+    require(most_false >= 0 && most_false <= 1, "most_false_positives must be from 0 to 1, not ",
+            most_false);
+    require(options.exposure.empty() || (!settings["line"] && most_false == 1),
+            "with an exposure, calibration can only scale");
+    const std::vector<double> actual = picked(target().numbers(), held_out);
+    const std::vector<double> weights = weights_of(held_out);
+    const CalibrationRows seen{actual, amounts, weights};
+    if (settings["line"]) {
+      model.calibration = Calibration::line(seen);
+      model.calibration.allow_for_bounds(seen, lowest, model.labels.largest);
+    } else if (settings["match_total"]) {
+      model.calibration = Calibration::matching_total(seen, options.target);
+    }
+    if (most_false < 1) model.calibration.limit_false_positives(seen, most_false);
+  }
+
+  /// Takes the final scores of the rows in `held_out`.
+  void judge(std::vector<double> final_scores, const Sorter& sort) {
+    scores = std::move(final_scores);
+    const std::vector<double> actual = picked(target().numbers(), held_out);
+    model.held_out.rows = held_out.size();
+    model.held_out.gini = gini({actual, sort}, {scores, sort}).value_or(0);
+    model.held_out.has_negative_scores =
+        std::ranges::any_of(scores, [](double score) { return score < 0; });
+  }
+
+  /// The one that holds the learner's features.
+  const Table* table;
   const TrainOptions& options;
   ThreadPool pool;
   Labels labels;
-  Model model;
+  /// Empty unless the program learns several.
+  HorizonGains horizons;
   /// Every row that may be learned from.
   Rows rows;
   /// How many inner splits to fit.
@@ -87,40 +165,43 @@ class TrainingSetup {
   /// Above this, one fold holds out enough rows.
   static constexpr std::size_t kMostRowsForAllFolds = 1'000'000;
 
-  void choose_splits() {
+  void read_labels() {
+    if (program::learns_horizons(model.program)) {
+      horizons = HorizonGains::of(users_, options.target);
+      std::vector<double> known(users_.rows());
+      std::ranges::replace_copy_if(
+          users_[options.target].numbers(), known.begin(), [](double y) { return std::isnan(y); },
+          0.0);
+      filled_.emplace().add_numbers(options.target, known);
+      if (!options.weight.empty()) filled_->add(users_[options.weight]);
+    }
+    require(options.exposure.empty() || !program::is_network(model.program),
+            "a network takes no exposure; poisson-tree, poisson and boost do");
+    labels =
+        Labels::of(filled_ ? *filled_ : users_, options.target, options.weight, options.exposure);
+  }
+
+  void choose_splits(bool is_part) {
     const int count = model.program["training"]["folds"];
     const bool is_network = program::is_network(model.program);
-    const Grouping users = Grouping::by(table, options.id);
+    const Grouping users = Grouping::by(users_, options.id);
     if (users.has_repeats()) groups = users.of_row;
     if (!options.time.empty()) {
-      by_time_ = time_split(table[options.time], 0.2, options.gap);
-      if (!options.id.empty()) keep_groups_apart(by_time_, table[options.id]);
+      by_time_ = time_split(users_[options.time], 0.2, options.gap);
+      if (!options.id.empty()) keep_groups_apart(by_time_, users_[options.id]);
     } else if (count == 1 && !is_network) {
       splits = 0;
     } else {
       // A classifier needs payers in every part.
       folds_ = Folds::of_groups(users, count, options.seed, is_network ? Values() : labels.values);
-      if (table.rows() <= kMostRowsForAllFolds) splits = count;
+      if (is_part || users_.rows() <= kMostRowsForAllFolds) splits = count;
     }
-    rows = labels.counted(options.time.empty() ? all_rows(table.rows()) : by_time_.train);
+    rows = labels.counted(options.time.empty() ? all_rows(users_.rows()) : by_time_.train);
   }
 
-  void choose_features() {
-    SchemaOptions settings{options.ignore, options.categorical,
-                           model.program["features"]["min_level_rows"]};
-    settings.keeps_missing = model.program.contains("poisson_tree");
-    for (const std::string& name :
-         {options.target, options.id, options.weight, options.exposure, options.time}) {
-      if (!name.empty()) settings.exclude.push_back(name);
-    }
-    model.schema = Schema::fit(table, rows, settings, pool);
-    // Find out now, and not when saving, that a name cannot be stored.
-    with_json_errors("column names and levels must be UTF-8",
-                     [&] { return Json(model.schema).dump(); });
-    model.suspected_leaks =
-        suspected_leaks({model.schema, model.schema.read(table), labels, rows, {}, pool});
-  }
-
+  const Table& users_;
+  std::optional<Table> filled_;
+  std::optional<Table> derived_;
   std::optional<Folds> folds_;
   Split by_time_;
 };

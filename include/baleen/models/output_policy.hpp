@@ -1,0 +1,111 @@
+#pragma once
+
+// AgentLTV's ApplyPolicy, which makes one amount of a network's mean, low quantile and chance of a
+// negative label, and the search for its settings.
+
+#include <algorithm>
+
+#include <cmath>
+#include <vector>
+
+#include "baleen/core/thread_pool.hpp"
+
+#include "baleen/metrics/ordering.hpp"
+#include "baleen/models/calibration.hpp"
+
+namespace baleen {
+
+struct OutputPolicy {
+  /// The 0.1% and 99.9% quantiles of the training labels.
+  double lowest = 0;
+  double highest = 0;
+  /// The paper's settings are for a chance that was learned with the two classes weighted equally.
+  /// This turns true odds into those.
+  double odds_factor = 1;
+  double quantile_share = 0;
+  bool takes_minimum = false;
+  double risk_discount = 0;
+  /// Above this chance, the amount is at most 0.
+  double risk_limit = 1;
+  /// Smaller amounts become 0.
+  double smallest_size = 0;
+
+  double operator()(double mean, double quantile, double negative_probability) const {
+    const double low = std::clamp(quantile, lowest, highest);
+    const double risk =
+        odds_factor * negative_probability / (1 + (odds_factor - 1) * negative_probability);
+    double amount = std::lerp(std::clamp(mean, lowest, highest), low, quantile_share);
+    if (takes_minimum) amount = std::min(amount, low);
+    amount -= risk_discount * risk * std::max(amount - low, 0.0);
+    if (risk > risk_limit) amount = std::min(amount, 0.0);
+    return std::abs(amount) < smallest_size ? 0 : amount;
+  }
+};
+
+/// A network's three outputs on held-out rows, whose `amounts` are its means.
+struct PolicyRows {
+  CalibrationRows rows;
+  Values quantiles;
+  Values negative_probabilities;
+
+  std::vector<double> amounts(const OutputPolicy& policy) const {
+    std::vector<double> result(rows.labels.size());
+    for (std::size_t i = 0; i < result.size(); ++i)
+      result[i] = policy(rows.amounts[i], quantiles[i], negative_probabilities[i]);
+    return result;
+  }
+};
+
+/// The paper's 360 combinations, less those that discount after the minimum, which has no effect.
+/// Its smallest sizes are dollars; these are shares of the labels' mean size.
+inline std::vector<OutputPolicy> policy_grid(Values training_labels) {
+  std::vector<double> sorted(training_labels.begin(), training_labels.end());
+  std::ranges::sort(sorted);
+  const auto count = static_cast<double>(sorted.size());
+  const auto negative = static_cast<double>(std::ranges::lower_bound(sorted, 0.0) - sorted.begin());
+  double size = 0;
+  for (const double label : sorted) size += std::abs(label) / count;
+  const std::size_t tail = sorted.size() / 1000;
+  // Where fewer than one in a thousand pay, the quantile is 0 and would erase every score.
+  const double highest = sorted.rbegin()[static_cast<std::ptrdiff_t>(tail)];
+  std::vector<OutputPolicy> grid;
+  for (const double share : {0.0, 0.1, 0.2, 0.3, 0.4}) {
+    for (const auto& [takes_minimum, discount] :
+         {std::pair{false, 0.0}, {false, 0.2}, {false, 0.35}, {true, 0.0}}) {
+      for (const double limit : {0.55, 0.65, 0.75}) {
+        for (const double smallest : {0.0, 0.01, 0.02, 0.04}) {
+          grid.push_back({sorted[tail], highest > 0 ? highest : sorted.back(),
+                          (count - negative + 0.5) / (negative + 0.5), share, takes_minimum,
+                          discount, limit, smallest * size});
+        }
+      }
+    }
+  }
+  return grid;
+}
+
+/// The policy whose calibrated amounts have the best AgentLTV score. That score's fourth term, the
+/// bias of the total, is 0 for all of them, and its 60 dollars of RMSE are here a quarter of the
+/// labels' deviation. The first wins a tie.
+inline OutputPolicy best_policy(const std::vector<OutputPolicy>& grid, const PolicyRows& held_out,
+                                ThreadPool& pool) {
+  const CalibrationRows& rows = held_out.rows;
+  const Ranked labels(rows.labels);
+  const double mean = rows.mean([](double y, double) { return y; });
+  const double variance = rows.mean([&](double y, double) { return (y - mean) * (y - mean); });
+  std::vector<double> totals(grid.size());
+  pool.run(static_cast<int>(grid.size()), [&](int i, int /*thread*/) {
+    std::vector<double> scores = held_out.amounts(grid[i]);
+    const CalibrationRows own{rows.labels, scores, rows.weights};
+    std::ranges::transform(scores, scores.begin(), Calibration::line(own));
+    const Ranked ranked(scores);
+    const double squares =
+        own.mean([](double y, double score) { return (y - score) * (y - score); });
+    totals[i] = 0.35 * gini(labels, ranked).value_or(0) / 0.2 +
+                0.25 * spearman(labels, ranked).value_or(0) / 0.3 -
+                0.2 * std::sqrt(detail::ratio(squares, variance).value_or(0)) / 0.25;
+  });
+  return grid[std::ranges::max_element(totals) - totals.begin()];
+}
+
+}  // namespace baleen

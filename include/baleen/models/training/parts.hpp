@@ -1,0 +1,133 @@
+#pragma once
+
+// Makes the table that a program's learner trains on: the derived features, and the outputs of its
+// parts. Whatever rests on labels is out of fold, so the learner sees values like those of new
+// users.
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "baleen/models/training/setup.hpp"
+
+namespace baleen::detail {
+
+/// Defined in train.hpp: a part is a whole model.
+inline Trained train_model(const Table& table, const TrainOptions& options, bool is_part);
+
+/// What a part learns of a label; NaN leaves the row out.
+inline double part_label(program::PartLabel kind, double y) {
+  switch (kind) {
+    case program::PartLabel::kIsNegative: return y < 0 ? 1 : 0;
+    case program::PartLabel::kIsPositive: return y < 0 ? kMissing : y > 0 ? 1 : 0;
+    case program::PartLabel::kGain: return y > 0 ? y : kMissing;
+    case program::PartLabel::kLoss: return y < 0 ? -y : kMissing;
+    default: return y;
+  }
+}
+
+class Derivation {
+ public:
+  explicit Derivation(TrainingSetup& setup)
+      : setup_(setup), options_(setup.options), table_(*setup.table), model_(setup.model) {
+    require(options_.exposure.empty(),
+            "a program with parts or derived features takes no exposure");
+    require(setup.horizons.names.empty(),
+            "a model of several horizons takes no parts or derived features");
+  }
+
+  Table run() {
+    const Json& features = model_.program["features"];
+    DerivedFeatures& derived = model_.derived.emplace(
+        DerivedFeatures{setup_.fit_schema(program::fewest_level_rows(model_.program)),
+                        features["keep_columns"], features["week_summaries"]});
+    Table result = derived.keeps_columns ? derived.columns_of(table_) : Table();
+    if (derived.week_summaries) add_week_summaries(table_, derived.source.series, result);
+    add_label_features(derived, result);
+    for (const auto& [name, part] : model_.program["parts"].items()) add_part(name, part, result);
+    return result;
+  }
+
+ private:
+  void add_label_features(DerivedFeatures& derived, Table& to) const {
+    const Json& features = model_.program["features"];
+    const Inputs inputs = derived.source.read(table_);
+    const Sample sample{derived.source, inputs,       setup_.labels, setup_.rows, {},
+                        setup_.pool,    options_.seed};
+    setup_.look_for_leaks(derived.source, inputs);
+    const program::Need encoding = features["target_encoding"];
+    require(encoding != program::Need::kRequired || !derived.source.categories.empty(),
+            "target encoding needs a category, and the table has none");
+    const int nearest = features["nearest_users"];
+    if (encoding != program::Need::kOff)
+      derived.target_encoding.emplace(TargetEncoding::fit(sample))
+          .add_columns(sample, setup_.label_folds(), to);
+    if (nearest > 0)
+      derived.nearest_users = NearestUsers::fit(sample, nearest, setup_.label_folds(), to);
+  }
+
+  void add_part(const std::string& name, const Json& settings, Table& to) {
+    const program::PartRole role = program::role_of(settings);
+    Labels labels{options_.target, std::vector<double>(table_.rows()),
+                  std::vector<double>(table_.rows())};
+    for (const Row row : setup_.rows) {
+      const double label = part_label(role.label, setup_.labels.values[row]);
+      if (!std::isnan(label))
+        labels.values[row] = label, labels.weights[row] = setup_.labels.weight(row);
+    }
+    Part& part = model_.parts.emplace_back(Part{name, role.gives_embedding});
+    const Rows rows = labels.counted(setup_.rows);
+    if (role.label != program::PartLabel::kValue && is_too_plain(labels, rows, role.is_chance())) {
+      part.constant = rows.empty() ? 0 : labels.mean(rows);
+      return part.add_columns({}, table_.rows(), to);
+    }
+    try {
+      Trained trained = train_part(settings, labels);
+      Predictions outputs =
+          trained.model.predict(table_, {role.gives_embedding, options_.threads, options_.device});
+      for (std::size_t i = 0; i < trained.held_out.size(); ++i)
+        outputs.ltv[trained.held_out[i]] = trained.scores[i];
+      part.model = std::make_shared<const Model>(std::move(trained.model));
+      part.add_columns(outputs, table_.rows(), to);
+    } catch (const Error& error) {
+      fail("in the part '", name, "': ", error.what());
+    }
+  }
+
+  /// Such as the refunds of a table that has hardly any.
+  static bool is_too_plain(const Labels& labels, std::span<const Row> rows, bool is_chance) {
+    constexpr std::ptrdiff_t kFewest = 20;
+    const auto positive =
+        std::ranges::count_if(rows, [&](Row row) { return labels.values[row] > 0; });
+    return positive < kFewest || (is_chance && std::ssize(rows) - positive < kFewest);
+  }
+
+  Trained train_part(const Json& settings, const Labels& labels) const {
+    TrainOptions options{.target = options_.target,
+                         .id = options_.id,
+                         .categorical = options_.categorical,
+                         .program = program::without_role(settings),
+                         .recipe = options_.recipe,
+                         .seed = options_.seed,
+                         .threads = options_.threads,
+                         .device = options_.device,
+                         .progress = options_.progress};
+    options.program["training"]["folds"] = setup_.label_folds().count();
+    Table lessons = model_.derived->columns_of(table_).add_numbers(options.target, labels.values);
+    if (!options.id.empty()) lessons.add(table_[options.id]);
+    if (std::ranges::count(labels.weights, 1.0) < std::ssize(labels.weights))
+      lessons.add_numbers(options.weight = Part::column("the weight"), labels.weights);
+    std::erase_if(options.categorical,
+                  [&](const std::string& name) { return !lessons.contains(name); });
+    return train_model(lessons, options, true);
+  }
+
+  TrainingSetup& setup_;
+  const TrainOptions& options_;
+  const Table& table_;
+  Model& model_;
+};
+
+}  // namespace baleen::detail
