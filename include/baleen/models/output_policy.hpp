@@ -72,7 +72,8 @@ inline std::vector<OutputPolicy> policy_grid(Values training_labels) {
   for (const double share : {0.0, 0.1, 0.2, 0.3, 0.4}) {
     for (const auto& [takes_minimum, discount] :
          {std::pair{false, 0.0}, {false, 0.2}, {false, 0.35}, {true, 0.0}}) {
-      for (const double limit : {0.55, 0.65, 0.75}) {
+      // The paper always has a limit. Where refunds are rare, each of its three zeroes the whales.
+      for (const double limit : {1.0, 0.55, 0.65, 0.75}) {
         for (const double smallest : {0.0, 0.01, 0.02, 0.04}) {
           grid.push_back({sorted[tail], highest > 0 ? highest : sorted.back(),
                           (count - negative + 0.5) / (negative + 0.5), share, takes_minimum,
