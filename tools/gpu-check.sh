@@ -42,10 +42,10 @@ step configure 15 cmake -S . -B $folder -G Ninja -DCMAKE_INCLUDE_PATH="$headers"
 step build "${BUILD_SECONDS:-90}" ninja -C $folder -k 0 baleen-gpu-tests baleen-bench-cuda baleen
 
 tests=("$folder/baleen-gpu-tests" --gtest_brief=1)
-step agreement 35 "${tests[@]}" --gtest_filter='*/cuda_*'
+step agreement 60 "${tests[@]}" --gtest_filter='*/cuda_*'
 for tool in memcheck racecheck; do
   step $tool 40 compute-sanitizer --tool $tool --error-exitcode 1 "${tests[@]}" \
-    --gtest_filter='*OneSeed*/cuda_*:*Whatever*/cuda_fused:*LargeProducts*/cuda_*:*WithStages*/cuda_*:*Sorting*/cuda_*'
+    --gtest_filter='*OneSeed*/cuda_*:*Whatever*/cuda_fused:*LargeProducts*/cuda_*:*WithStages*/cuda_*:*ASequenceModel*/cuda_graph:*Sorting*/cuda_*'
 done
 
 mkdir -p $folder/rows
@@ -65,10 +65,10 @@ cpu, gpu = gini("cpu.baleen", "cpu"), gini("cuda.baleen", "cuda")
 crossed = gini("cuda.baleen", "cpu")
 print(f"Gini: CPU {cpu:.5f}, GPU {gpu:.5f}, trained on the GPU and scored on the CPU {crossed:.5f}")
 sys.exit(abs(gpu - cpu) > 0.005 or abs(gpu - crossed) > 0.0005)' $folder/rows
-step benchmarks 165 python3 bench/compare.py $folder --device cuda --rounds 1 --timeout 45
+step benchmarks 300 python3 bench/compare.py $folder --device cuda --rounds 1 --timeout 90
 
 echo
 printf '%s\n' "${table[@]}"
 grep '^Gini' "$logs/agree-5m-rows.log" || true
-grep -E '^ +(us a step|small|wide|population)' "$logs/benchmarks.log" || true
+grep -E '^ +(us a step|small|wide|sequence|recurrent|population)' "$logs/benchmarks.log" || true
 exit $((failures > 0))

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <map>
 #include <span>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "baleen/gpu/column_places.hpp"
@@ -67,7 +67,7 @@ class LibraryProducts {
 
   /// A weight gradient waits for its last part. Other products join those of their round.
   static std::vector<Joined> group(const PieceList& pieces) {
-    std::map<std::tuple<int, LibraryProduct>, std::vector<const Piece*>> groups;
+    std::map<std::pair<int, LibraryProduct>, std::vector<const Piece*>> groups;
     for (const Piece& piece : pieces.all) {
       if (!piece.product) continue;
       groups[{piece.product->is_outer() ? kMaxSize : piece.round, *piece.product}].push_back(
@@ -75,7 +75,7 @@ class LibraryProducts {
     }
     std::vector<Joined> all;
     for (const auto& [key, members] : groups) {
-      const LibraryProduct& product = std::get<1>(key);
+      const LibraryProduct& product = key.second;
       Parts inputs;
       Parts second;
       int round = 0;

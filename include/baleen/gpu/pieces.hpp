@@ -3,11 +3,11 @@
 // The work of one stage, between the plan's steps and the kernel's items.
 
 #include <algorithm>
-#include <compare>
 #include <map>
 #include <numeric>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -47,7 +47,10 @@ struct LibraryProduct {
   int height = 0;
 
   bool is_outer() const { return height > 0; }
-  auto operator<=>(const LibraryProduct&) const = default;
+  bool operator<(const LibraryProduct& other) const {
+    return std::tie(place, stride, transposed, height) <
+           std::tie(other.place, other.stride, other.transposed, other.height);
+  }
 };
 
 /// An item without its lists, or a library product. Its columns have numbers but no places yet.

@@ -25,7 +25,7 @@ struct Fragments {
   /// Calls multiply(left, right, sums) for each shape.
   template <class Multiply>
   BALEEN_FORMULA void for_each_shape(const Multiply& multiply) {
-    BALEEN_UNROLL(Depth * Height * Width)
+    BALEEN_DEVICE_UNROLL(Depth * Height * Width)
     for (int i = 0; i < Depth * Height * Width; ++i) {
       const int k = i / (Height * Width);
       const int m = i / Width % Height;

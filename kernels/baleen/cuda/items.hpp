@@ -32,7 +32,7 @@ BALEEN_FORMULA void map_columns(const Block& block, const Tile& tile, const Item
   const int* entries = tile.lists + item.a;
   auto entry = read_pack<kQuad>(entries + kQuad * i);
   block.sync_in_lane(item.waits, lane);
-  BALEEN_UNROLL(1)
+  BALEEN_DEVICE_UNROLL(1)
   while (i < item.n) {
     const auto now = entry;
     i += kQuad;
@@ -47,7 +47,7 @@ BALEEN_FORMULA Pack<float, Rows> sum_rows(const Tile& tile, const Item& item, co
                                           Pack<int, kQuad> quad, int row) {
   Pack<float, Rows> total{};
   int pair = 0;
-  BALEEN_UNROLL(1)
+  BALEEN_DEVICE_UNROLL(1)
   do {
     Pack<float, Rows> x[kQuad];
     for (int k = 0; k < kQuad; ++k) x[k] = tile.read<Rows>(quad[k], row);
@@ -75,7 +75,7 @@ BALEEN_FORMULA void sum_columns(const Block& block, const Tile& tile, const Item
   const auto terms = [&] { return tile.lists + item.a + kQuad * item.b * smaller(i, item.n - 1); };
   auto quad = read_pack<kQuad>(terms());
   block.sync_in_lane(item.waits, lane);
-  BALEEN_UNROLL(1)
+  BALEEN_DEVICE_UNROLL(1)
   while (i < item.n) {
     const int out = tile.lists[item.out + i];
     const int* own_terms = terms();

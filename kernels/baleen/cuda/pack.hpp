@@ -5,9 +5,9 @@
 /// Unrolls the loop that follows, on the device only.
 #ifdef __CUDA_ARCH__
 #define BALEEN_PRAGMA(text) _Pragma(#text)
-#define BALEEN_UNROLL(times) BALEEN_PRAGMA(unroll times)
+#define BALEEN_DEVICE_UNROLL(times) BALEEN_PRAGMA(unroll times)
 #else
-#define BALEEN_UNROLL(times)
+#define BALEEN_DEVICE_UNROLL(times)
 #endif
 
 namespace baleen::gpu {

@@ -54,7 +54,7 @@ BALEEN_FORMULA void multiply_by(const float* weights, const Block& block, const 
           for (int half = 0; half < 2; ++half)
             biases[j][half] = tile.read<1>(outputs[j][2 * half + 1], 0);
         }
-        BALEEN_UNROLL(2 * Width)
+        BALEEN_DEVICE_UNROLL(2 * Width)
         for (int i = 0; i < 2 * Width; ++i) {
           const int output = outputs[i / 2][i % 2 * 2];
           for (int m = 0; m < 2; ++m) {
@@ -108,7 +108,7 @@ BALEEN_FORMULA void add_outer_rows(const Block& block, const Tile& tile, const I
         }
       },
       [&](const Own& own) {
-        BALEEN_UNROLL(4)
+        BALEEN_DEVICE_UNROLL(4)
         for (int quad = 0; quad < kWidth; ++quad) {
           const int i = quad % 2;
           const int j = quad - i;

@@ -47,7 +47,7 @@ BALEEN_FORMULA Pack<float, Size> read_source(const Step& step, const Task& task,
   }
   const float* sums = member.shards + place;
   const std::size_t apart = member.program.shard_size;
-  BALEEN_UNROLL(16)
+  BALEEN_DEVICE_UNROLL(16)
   for (int shard = 0; shard < step.shards; ++shard) {
     const auto part = read_pack<Size>(sums + shard * apart);
     for (int j = 0; j < Size; ++j) total[j] += part[j];
