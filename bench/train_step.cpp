@@ -18,10 +18,14 @@ void train_step(benchmark::State& state, const Workload& workload) {
   ThreadPool pool;
   Trainer trainer(workload.loss(Batch(data)), batch_size, adam(1e-4), pool);
   std::size_t batch = 0;
-  while (state.KeepRunning()) {
-    const auto rows = std::span(order).subspan(batch++ % kBatches * batch_size, batch_size);
-    benchmark::DoNotOptimize(trainer.step(data, rows));
-  }
+  const auto step = [&] {
+    return trainer.step(data,
+                        std::span(order).subspan(batch++ % kBatches * batch_size, batch_size));
+  };
+  // As the peers' first round is dropped, so is the trainer's first trial of fewer threads.
+  constexpr std::size_t kUntimedSteps = 8;
+  while (batch < kUntimedSteps) step();
+  while (state.KeepRunning()) benchmark::DoNotOptimize(step());
   state.SetLabel(cpu::kernels().instruction_set);
 }
 
