@@ -139,6 +139,20 @@ TEST(Executor, LayersWhoseOutputsAreAddedShareTheirPackedGradient) {
   EXPECT_EQ(packs, 2);
 }
 
+TEST(Executor, AStashThatOutgrowsTheCachesGivesTheSameBits) {
+  const Dataset data = sample_data(200);
+  const Tensor wide = tanh(Linear(6, 300)(Batch(data)["x"]));
+  const Tensor centred = sum(wide * (wide - mean(wide)), -1);
+  for (const cpu::KernelTable* kernels : cpu::supported_kernels()) {
+    ThreadPool pool(2);
+    Executor roomy({centred}, 1 << 16, pool, {}, *kernels);
+    roomy.run(data, all_rows(200));
+    std::vector<float> values(200);
+    roomy.copy_output(0, values.data());
+    EXPECT_EQ(values, execute({centred}, data, all_rows(200), 1, {}, *kernels)[0]);
+  }
+}
+
 TEST(Executor, BatchesOfAnySizeGiveARowTheSameBits) {  // T23
   Dataset data;
   Random random(1);

@@ -98,6 +98,7 @@ class Executor {
           if (next < last) memory_.prefetch(rows[next++]);
         }
       }
+      if (memory_.stash_outgrows_caches()) kernels_.finish_streaming();
     });
   }
 

@@ -70,6 +70,9 @@ struct KernelTable {
   void (*noise)(float* tile, Placed writes, std::uint32_t key, std::uint32_t first_row);
   /// Copies whole columns from one area to another.
   void (*copy)(const float* from, const int* reads, float* to, const int* writes, int count);
+  /// The same past the caches. Other threads may see the values only after `finish_streaming`.
+  void (*stream)(const float* from, const int* reads, float* to, const int* writes, int count);
+  void (*finish_streaming)();
   /// Adds the first `rows` values of each column to its place in `sums`.
   void (*total)(const float* tile, Placed reads, int rows, float* sums);
 

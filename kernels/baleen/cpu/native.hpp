@@ -6,6 +6,7 @@
 #include "baleen/cpu/gemm.hpp"
 #include "baleen/cpu/optimizer.hpp"
 #include "baleen/cpu/rows.hpp"
+#include "baleen/cpu/streaming.hpp"
 
 #define BALEEN_QUOTE(text) #text
 #define BALEEN_NAME_OF(macro) BALEEN_QUOTE(macro)
@@ -23,6 +24,8 @@ constexpr KernelTable make_table(math::PrimitiveList<Each...> /*primitives*/) {
           .splat = splat,
           .noise = noise,
           .copy = copy,
+          .stream = stream,
+          .finish_streaming = finish_streaming,
           .total = total,
           .gather = gather,
           .add_rows = add_rows,

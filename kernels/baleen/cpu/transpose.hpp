@@ -1,7 +1,7 @@
 #pragma once
 
 // The shuffles behind transposition. xsimd 8 has none that stay inside the 128-bit quads of a wide
-// register, so this is the one place that names instructions.
+// register, so this names instructions.
 
 #include "baleen/cpu/simd.hpp"
 

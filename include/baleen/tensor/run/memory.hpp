@@ -100,6 +100,15 @@ class Memory {
       cpu::prefetch(static_cast<const float*>(first) + row * width, width);
   }
 
+  /// Reloads read a stash from its start to its end. This starts fetching `count` columns that lie
+  /// some way after `place`.
+  [[gnu::always_inline]] void prefetch_stash(std::size_t tile, int place, int count) const {
+    constexpr std::size_t kColumnsAhead = 64;
+    const std::size_t first = tile * plan_.stash_size + place + kColumnsAhead * tile_rows_;
+    const int size = count * tile_rows_;
+    if (first + size <= stash_.size()) cpu::prefetch(&stash_[first], size);
+  }
+
   /// Fills a tile's id columns. A short tile repeats its last row, so every lane holds real values.
   void load_ids(const cpu::KernelTable& kernels, int tile, std::span<const Row> rows) {
     std::uint32_t* own = ids(tile, plan::kRowIds);
@@ -121,6 +130,7 @@ class Memory {
 
   float* scratch(int thread) { return scratch_[thread].data(); }
   float* stash(std::size_t tile) { return stash_.data() + tile * plan_.stash_size; }
+  bool stash_outgrows_caches() const { return stash_.size() > kMostCachedStash; }
   float* shard(int index) { return shards_.data() + index * shard_size_; }
   SparseRows& sparse(int output) { return sparse_[output]; }
   std::uint32_t* ids(std::size_t tile, int column) {
@@ -128,6 +138,9 @@ class Memory {
   }
 
  private:
+  /// In floats: 64 MB.
+  static constexpr std::size_t kMostCachedStash = 1 << 24;
+
   void reserve_sparse(const plan::ScatterTask& task, int max_rows) {
     const std::size_t most = std::min<std::size_t>(task.height, task.parts.size() * max_rows);
     SparseRows& sparse = sparse_[task.sparse_output];

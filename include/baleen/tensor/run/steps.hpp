@@ -72,9 +72,11 @@ inline void run_step(const cpu::KernelTable& kernels, Memory& memory, const plan
     case StepKind::kMatmul:
       return kernels.matmul(columns, memory.read(step.address), reads, writes);
     case StepKind::kSpill:
-      return kernels.copy(columns, reads.columns, memory.stash(tile.index), reads.places,
-                          reads.count);
+      return (memory.stash_outgrows_caches() ? kernels.stream : kernels.copy)(
+          columns, reads.columns, memory.stash(tile.index), reads.places, reads.count);
     case StepKind::kReload:
+      if (memory.stash_outgrows_caches())
+        memory.prefetch_stash(tile.index, writes.places[0], writes.count);
       return kernels.copy(memory.stash(tile.index), writes.places, columns, writes.columns,
                           writes.count);
     case StepKind::kStore:
