@@ -12,13 +12,14 @@ import time
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from accuracy import TASKS, TOOL
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 RESAMPLES = 300
 LONGEST_FIT = 300
 REFERENCE = "boost"

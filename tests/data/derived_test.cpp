@@ -77,14 +77,28 @@ TEST(StepEncoder, ScalesEachChannelOverItsPresentStepsAndMasksTheOthers) {
   EXPECT_TRUE(close(purchases.encode(table, 12, pool), std::vector{1, 1, -1, 1, 0, 0, 0, 0}, 1e-6));
 }
 
+TEST(StepEncoder, KeepsShortSeriesAndConstantStepsInAnySpelling) {
+  Table table;
+  for (int i = 1; i <= 6; ++i) table.add_numbers(message("long_d", i), {0, 1});
+  for (int i = 1; i <= 3; ++i)
+    table.add_numbers(message("Short d", i), {0, 1})
+        .add_numbers(message("price s", i), {5, i == 2 ? 6 : 5});
+  ThreadPool pool(1);
+  const Schema schema = Schema::fit(table, all_rows(2), {}, pool);
+  EXPECT_THAT(StepEncoder::of_days(schema, 2).columns,
+              ElementsAre(ElementsAre("long_d5", "long_d6"), ElementsAre("Short d2", "Short d3")));
+  EXPECT_THAT(StepEncoder::of_purchases(schema, 9).columns,
+              ElementsAre(ElementsAre("", "price s2", "")));
+}
+
 TEST(Horizons, AreFoundByNameAndAreNeverFeatures) {
   Table table;
   table.add_numbers("y", {9.0, kMissing})
-      .add_numbers("y_by_30d", {4, 2})
+      .add_numbers("Y by 30D", {4, 2})
       .add_numbers("y_by_7d", {5, 0});
   table.add_numbers("y_by_hand", {1, 2}).add_numbers("spend_by_7d", {1, 2});
-  EXPECT_THAT(horizon_columns(table, "y_by_30d"), ElementsAre("y_by_7d", "y_by_30d", "y"));
-  EXPECT_THAT(HorizonGains::of(table, "y_by_30d").gains,
+  EXPECT_THAT(horizon_columns(table, "Y by 30D"), ElementsAre("y_by_7d", "Y by 30D", "y"));
+  EXPECT_THAT(HorizonGains::of(table, "Y by 30D").gains,
               ElementsAre(ElementsAre(5, 0), ElementsAre(-1, 2)));
   EXPECT_EQ(without_young_users(table, "y")->rows(), 1);
   EXPECT_THAT(Task{"y_by_7d"}.on(
@@ -92,7 +106,7 @@ TEST(Horizons, AreFoundByNameAndAreNeverFeatures) {
               ElementsAre("spend_by_7d", "y_by_hand"));
   EXPECT_ERROR(HorizonGains::of(table, "y_by_hand"), "such as 'y_by_hand_by_7d'");
   EXPECT_ERROR(HorizonGains::of(table.replace(Column::of_numbers("y_by_7d", {0, kMissing})), "y"),
-               "row 2 has 'y_by_30d', but lacks");
+               "row 2 has 'Y by 30D', but lacks");
 }
 
 }  // namespace

@@ -40,13 +40,13 @@ TEST(Calibration, TheCautiousShiftIsTheLeastThatLimitsFalsePositives) {
   const Amounts amounts{9, 7, 5, 4, 2, 1, -3}, labels{-1, 3, 0, -1, -1, -1, -1};
   const auto shift_for = [&](double share) {
     Calibration calibration;
-    calibration.limit_false_positives({labels, amounts}, share);
+    calibration.limit_false_positives({labels, amounts}, share, 8);
     return calibration.shift;
   };
   EXPECT_EQ(shift_for(0.7), 0);
   EXPECT_NEAR(shift_for(0.6), -1, 1e-6);
   EXPECT_NEAR(shift_for(0.4), -4, 1e-6);
-  EXPECT_NEAR(shift_for(0.1), -9, 1e-6);
+  EXPECT_NEAR(shift_for(0.1), -8, 1e-6);
 }
 
 TEST(OutputPolicy, FollowsThePapersSteps) {
@@ -72,10 +72,11 @@ TEST(OutputPolicy, TheSearchTrustsWhicheverOutputKnowsTheLabel) {
   const Amounts noise = generated(500, [&](int) { return 7 + 0.5 * random.normal(); }), safe(500);
   ThreadPool pool(2);
   const OutputPolicy by_mean =
-      best_policy(policy_grid(labels), {{labels, labels}, noise, safe}, pool);
+      best_policy(policy_grid(labels), {{labels, labels}, noise, safe}, Calibration::line, pool);
   EXPECT_TRUE(by_mean.quantile_share == 0 && !by_mean.takes_minimum);
   EXPECT_TRUE(
-      best_policy(policy_grid(labels), {{labels, noise}, labels, safe}, pool).takes_minimum);
+      best_policy(policy_grid(labels), {{labels, noise}, labels, safe}, Calibration::line, pool)
+          .takes_minimum);
 }
 
 }  // namespace

@@ -113,7 +113,7 @@ TEST(Pipelines, AreCheckedAndSetPartByPart) {
   EXPECT_ERROR(program::set(stack, "target_encoding=yes"), "none of: off, optional, required");
   EXPECT_ERROR(train(mixed_table(100, 1),
                      {.target = "y", .program = with_parts(R"({"a": {"base": "tcn"}})")}),
-               "in the part 'a': this model needs a daily series");
+               "'a.': this model needs a daily series");
 }
 
 TEST(Presets, SayWhichInputsAreMissing) {
@@ -177,6 +177,14 @@ TEST(SeveralHorizons, NeverFallAndLearnFromYoungUsers) {
   EXPECT_LT(*young.error_rate(), 0.12);
   EXPECT_LT(*old.error_rate(), 0.12);
   EXPECT_EQ(model.evaluate(fresh).errors.rows, 1500);
+
+  const Table refunded = replacing(past, "y", [&](double y, std::size_t row) {
+    return 0 * y + 0.6 * past["y_by_30d"].numbers()[row];
+  });
+  const Model lowered =
+      train(refunded.take(labelled_rows(refunded["y"])),
+            {.target = "y", .model = "multi-horizon", .settings = {"folds=2", "epochs=3"}});
+  EXPECT_NEAR(lowered.held_out.predicted_total / lowered.held_out.actual_total, 1, 1e-3);
 
   const Model other = train(past, {.target = "y", .model = "ridge"});
   EXPECT_EQ(other.labels.rows, 4500);

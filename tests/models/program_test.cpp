@@ -28,6 +28,7 @@ class Program : public testing::Test {
 
   Dataset data = sample_data(40);
   Batch batch{data};
+  Sequence steps{reshape(batch["x"], {kBatch, 3, 2})};
   std::vector<double> paid{1, 1, 1, 1, 1, 1, 2, 3, 4, 15};
   NetworkInputs inputs{batch["x"],
                        batch["ids"],
@@ -42,9 +43,9 @@ class Program : public testing::Test {
                         .whale_threshold = 8,
                         .deviation = 3},
                        paid,
-                       Sequence(reshape(batch["x"], {kBatch, 3, 2})),
-                       inputs.days,
-                       {slice(batch["x"], 0, 2), inputs.days->values()}};
+                       steps,
+                       steps,
+                       {slice(batch["x"], 0, 2), steps.values()}};
 };
 
 TEST_F(Program, ExpressionsFollowTheUsualPrecedence) {
@@ -96,6 +97,8 @@ TEST_F(Program, SettingsAreCheckedByNameAndType) {
   EXPECT_ERROR(program::find("best"), "one of: ziln, expltv");
   EXPECT_ERROR(program::completed({{"training", {{"rate", "fast"}}}}), "'rate' must be a number");
   EXPECT_ERROR(program::completed({{"training", {{"rate", nullptr}}}}), "cannot remove");
+  EXPECT_ERROR(program::completed({{"base", "ziln"}, {"network", {{"hiden", 4}}}}),
+               "defines 'hiden', which nothing reads");
   EXPECT_ERROR(program::completed({{"trianing", 1}}), "no section 'trianing'");
 }
 

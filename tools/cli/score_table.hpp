@@ -37,7 +37,8 @@ inline Table score_table(const Column& ids, const Predictions& predictions,
   };
   scores.add_numbers("predicted_ltv", predictions.ltv);
   for (const auto& [label, values] : predictions.earlier_ltv)
-    scores.add_numbers("predicted_ltv" + label.substr(label.rfind("_by_")), values);
+    scores.add_numbers("predicted_ltv" + name_key(label).substr(name_key(label).rfind("_by_")),
+                       values);
   for (const auto& [name, values] : {std::pair{"pay_probability", &predictions.pay_probability},
                                      {"negative_probability", &predictions.negative_probability},
                                      {"will_pay", &predictions.will_pay},

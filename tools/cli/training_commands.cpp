@@ -102,11 +102,23 @@ void describe_training(const Model& model, Console& console) {
     console.warn("'", name,
                  "' alone all but determines the target. If it is not known when you score, leave "
                  "it out with --ignore.");
-  if (model.held_out.rows == 0) return;
-  console.say("On ", model.held_out.rows, " held-out rows: Gini ", fixed(model.held_out.gini, 4),
-              ", calibration factor ", fixed(model.calibration.factor, 3),
-              model.calibration.shift == 0 ? "" : ", shift " + fixed(model.calibration.shift, 3),
-              '.');
+  for (const Part& part : model.parts) {
+    if (!part.model)
+      console.say("The part '", part.name, "' has too few rows to learn from, and is the constant ",
+                  part.constant, '.');
+  }
+  const HeldOut& held_out = model.held_out;
+  if (held_out.rows == 0) return;
+  const Calibration& calibration = model.calibration;
+  console.say(
+      "On ", held_out.rows, " held-out rows: Gini ", fixed(held_out.gini, 4),
+      calibration == Calibration() ? "" : ", calibration factor " + fixed(calibration.factor, 3),
+      calibration.shift == 0 ? "" : ", shift " + fixed(calibration.shift, 3), '.');
+  if (std::abs(held_out.predicted_total - held_out.actual_total) >
+      0.1 * std::abs(held_out.actual_total))
+    console.say("Their scores add up to ", fixed(held_out.predicted_total, 2),
+                " and their labels to ", fixed(held_out.actual_total, 2),
+                ", so do not read this model's scores as expected values.");
 }
 
 }  // namespace

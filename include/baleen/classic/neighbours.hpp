@@ -55,7 +55,7 @@ Rows nearest_among(const Points& points, const Points& others, float mismatch, s
 /// The `k` other points nearest to each, point after point.
 inline Rows nearest_neighbours(const Points& points, float mismatch, std::size_t k,
                                ThreadPool& pool) {
-  return nearest_among(points, points, mismatch, k, pool, std::equal_to<Row>());
+  return nearest_among(points, points, mismatch, k, pool, std::equal_to<>());
 }
 
 }  // namespace baleen::classic

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "baleen/data/names.hpp"
 #include "baleen/data/table.hpp"
 
 namespace baleen {
@@ -22,7 +23,8 @@ namespace detail {
 
 /// The stem and the days of a name like ltv_by_7d. Any other name is its own stem, and lasts
 /// longest.
-inline std::pair<std::string, double> split_horizon(const std::string& name) {
+inline std::pair<std::string, double> split_horizon(const std::string& column) {
+  const std::string name = name_key(column);
   const std::size_t at = name.rfind("_by_");
   if (at == std::string::npos || !name.ends_with('d')) return {name, HUGE_VAL};
   const std::optional<double> days = parse_number(name.substr(at + 4, name.size() - at - 5));
@@ -36,7 +38,11 @@ inline std::vector<std::string> horizon_columns(const Table& table, const std::s
   std::multimap<double, std::string> found;
   for (const Column& column : table.columns()) {
     const auto [stem, days] = detail::split_horizon(column.name());
-    if (stem == detail::split_horizon(target).first) found.emplace(days, column.name());
+    // A column that differs from the target only in spelling is another column.
+    const bool is_lookalike =
+        column.name() != target && name_key(column.name()) == name_key(target);
+    if (stem == detail::split_horizon(target).first && !is_lookalike)
+      found.emplace(days, column.name());
   }
   std::vector<std::string> names;
   for (const auto& each : found) names.push_back(each.second);

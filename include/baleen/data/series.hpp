@@ -3,6 +3,7 @@
 // Columns name_d1 ... name_dN are one daily series. A network that sees each day on a log scale
 // cannot add the days up, so the series' sums are features too.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
@@ -10,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/data/names.hpp"
 #include "baleen/data/table.hpp"
 
 namespace baleen {
@@ -23,7 +25,7 @@ struct DailySeries {
   static std::vector<DailySeries> find(const Table& table, const IsUsable& is_usable) {
     std::vector<DailySeries> found;
     for (const Column& column : table.columns()) {
-      if (!column.name().ends_with("_d1") && !column.name().ends_with("_D1")) continue;
+      if (!name_key(column.name()).ends_with("_d1")) continue;
       const std::string stem = column.name().substr(0, column.name().size() - 1);
       DailySeries series;
       for (std::string day = column.name(); table.contains(day) && is_usable(day);
@@ -32,6 +34,9 @@ struct DailySeries {
       }
       if (series.days.size() >= 3) found.push_back(std::move(series));
     }
+    std::ranges::sort(found, {}, [](const DailySeries& each) {
+      return std::pair(name_key(each.days[0]), each.days[0]);
+    });
     return found;
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -21,36 +22,40 @@ struct StepEncoder {
   /// The channel whose 0 marks an absent step, or -1. A step with no value at all is absent too.
   int presence = -1;
 
-  /// The last `most_steps` days. The series `active` says which are present.
+  /// The last `most_steps` days of each series. The series `active` says which are present, if it
+  /// is as long as any.
   static StepEncoder of_days(const Schema& schema, std::size_t most_steps) {
     StepEncoder encoder;
-    for (const DailySeries& series : schema.series) encoder.columns.push_back(series.days);
-    encoder.arrange();
-    const auto dropped = std::max<std::ptrdiff_t>(0, encoder.steps() - std::ptrdiff_t(most_steps));
-    for (int channel = 0; channel < encoder.channels(); ++channel) {
-      std::vector<std::string>& days = encoder.columns[channel];
-      if (name_key(days[0]) == name_key("active_d1") && !days.back().empty())
-        encoder.presence = channel;
-      days.erase(days.begin(), days.begin() + dropped);
+    std::size_t longest = 0;
+    for (const DailySeries& series : schema.series) longest = std::max(longest, series.days.size());
+    for (const auto& [days] : schema.series) {
+      if (name_key(days[0]) == "active_d1" && days.size() == longest)
+        encoder.presence = encoder.channels();
+      encoder.columns.emplace_back(days.end() - std::ptrdiff_t(std::min(days.size(), most_steps)),
+                                   days.end());
     }
+    encoder.pad();
     return encoder;
   }
 
   /// Columns name_s1 ... name_sN, of which the first is the latest purchase.
   static StepEncoder of_purchases(const Schema& schema, std::size_t most_steps) {
+    // A column that was constant is not read, but keeps its place.
+    std::map<std::string, std::string> by_key;
+    for (const std::string& name : schema.unused) by_key[name_key(name)] = "";
+    for (const NumberFeature& feature : schema.numbers)
+      by_key[name_key(feature.name)] = feature.name;
     StepEncoder encoder;
-    for (const NumberFeature& first : schema.numbers) {
-      if (!first.name.ends_with("_s1") && !first.name.ends_with("_S1")) continue;
+    for (const auto& [first, any] : by_key) {
+      if (!first.ends_with("_s1")) continue;
       std::vector<std::string> names;
-      for (std::string name = first.name;
-           names.size() < most_steps &&
-           std::ranges::count(schema.numbers, name, &NumberFeature::name) > 0;
-           name = message(first.name.substr(0, first.name.size() - 1), names.size() + 1)) {
-        names.push_back(name);
-      }
-      encoder.columns.push_back(std::move(names));
+      for (std::string key = first; names.size() < most_steps && by_key.contains(key);
+           key = message(first.substr(0, first.size() - 1), names.size() + 1))
+        names.push_back(by_key.at(key));
+      if (std::ranges::count(names, "") < std::ssize(names))
+        encoder.columns.push_back(std::move(names));
     }
-    encoder.arrange();
+    encoder.pad();
     return encoder;
   }
 
@@ -130,10 +135,7 @@ struct StepEncoder {
     std::vector<std::vector<const double*>> values_;
   };
 
-  /// By name, so that the order of a table's columns does not matter, and all equally long.
-  void arrange() {
-    std::ranges::sort(columns, {},
-                      [](const auto& names) { return std::pair(name_key(names[0]), names[0]); });
+  void pad() {
     std::size_t longest = 0;
     for (const auto& names : columns) longest = std::max(longest, names.size());
     for (auto& names : columns) names.resize(longest);

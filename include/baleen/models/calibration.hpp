@@ -82,8 +82,8 @@ struct Calibration {
   }
 
   /// Lowers all scores by the least amount after which at most `share` of the users who score above
-  /// 0 have a negative label.
-  void limit_false_positives(const CalibrationRows& rows, double share) {
+  /// 0 have a negative label, but by no more than `most`.
+  void limit_false_positives(const CalibrationRows& rows, double share, double most) {
     double above = 0, negative = 0, cut = 0;
     bool is_met = true;
     Ranked(rows.amounts).for_each_tie([&](std::span<const Row> tied, std::size_t /*above*/) {
@@ -98,7 +98,7 @@ struct Calibration {
       is_met = negative <= share * above;
     });
     // A little more, so that rounding leaves nobody at the cut above 0.
-    if (!is_met) shift -= cut * (1 + 1e-9);
+    if (!is_met) shift -= std::min(cut * (1 + 1e-9), most);
   }
 };
 

@@ -34,10 +34,11 @@ struct HeldOut {
   double gini = 0;
   /// For each fold, the best epoch of a network or round of boosting.
   std::vector<int> best_epochs;
-  bool has_negative_scores = false;
+  double actual_total = 0;
+  double predicted_total = 0;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeldOut, rows, gini, best_epochs, has_negative_scores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeldOut, rows, gini, best_epochs, actual_total, predicted_total)
 
 struct PredictOptions {
   bool embeddings = false;
@@ -106,8 +107,9 @@ struct Model {
   /// Whether negative labels were learned as they are, and not as 0.
   bool learns_refunds() const {
     if (learner() != nullptr) return learner()->lowest < 0;
-    return held_out.has_negative_scores ||
-           std::get<Networks>(fitted).members[0].contains("negative_probability");
+    const NamedTensors& outputs = std::get<Networks>(fitted).members[0];
+    return outputs.contains("negative_probability") ||
+           !(outputs.contains("pay_probability") || outputs.contains("gains"));
   }
 
   /// Whether the model holds the features of training users.

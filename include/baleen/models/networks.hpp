@@ -29,6 +29,7 @@ inline NetworkValues network_values(NamedTensors network, const Dataset& data,
   for (const auto& [name, output] : network) {
     const std::vector<float>& own = computed[values.size()];
     const bool is_amount = name == "ltv" || name == "low_quantile" || name == "gains";
+    const bool is_chance = name.ends_with("_probability");
     std::vector<double>& scaled = values[name];
     scaled.resize(own.size());
     for (std::size_t i = 0; i < own.size(); ++i) {
@@ -36,6 +37,8 @@ inline NetworkValues network_values(NamedTensors network, const Dataset& data,
       if (is_amount ? std::isnan(own[i]) : !std::isfinite(own[i]))
         fail("the network's '", name, "' is ", own[i], " in row ",
              rows[i / output.shape().size()] + 1);
+      if (is_chance && (own[i] < 0 || own[i] > 1.001F))
+        fail("the network's '", name, "' must lie between 0 and 1, not at ", own[i]);
       scaled[i] = own[i] * (is_amount ? unit : 1);
     }
   }

@@ -85,11 +85,11 @@ inline std::vector<OutputPolicy> policy_grid(Values training_labels) {
   return grid;
 }
 
-/// The policy whose calibrated amounts have the best AgentLTV score. That score's fourth term, the
-/// bias of the total, is 0 for all of them, and its 60 dollars of RMSE are here a quarter of the
-/// labels' deviation. The first wins a tie.
-inline OutputPolicy best_policy(const std::vector<OutputPolicy>& grid, const PolicyRows& held_out,
-                                ThreadPool& pool) {
+/// The policy whose amounts, after calibrate(rows), have the best AgentLTV score. Its 60 dollars of
+/// RMSE are here a quarter of the labels' deviation. The first wins a tie.
+template <class Calibrate>
+OutputPolicy best_policy(const std::vector<OutputPolicy>& grid, const PolicyRows& held_out,
+                         const Calibrate& calibrate, ThreadPool& pool) {
   const CalibrationRows& rows = held_out.rows;
   const Ranked labels(rows.labels);
   const double mean = rows.mean([](double y, double) { return y; });
@@ -98,13 +98,15 @@ inline OutputPolicy best_policy(const std::vector<OutputPolicy>& grid, const Pol
   pool.run(static_cast<int>(grid.size()), [&](int i, int /*thread*/) {
     std::vector<double> scores = held_out.amounts(grid[i]);
     const CalibrationRows own{rows.labels, scores, rows.weights};
-    std::ranges::transform(scores, scores.begin(), Calibration::line(own));
+    std::ranges::transform(scores, scores.begin(), calibrate(own));
     const Ranked ranked(scores);
     const double squares =
         own.mean([](double y, double score) { return (y - score) * (y - score); });
+    const double bias = std::abs(own.mean([](double y, double score) { return score - y; }));
     totals[i] = 0.35 * gini(labels, ranked).value_or(0) / 0.2 +
                 0.25 * spearman(labels, ranked).value_or(0) / 0.3 -
-                0.2 * std::sqrt(detail::ratio(squares, variance).value_or(0)) / 0.25;
+                0.2 * std::sqrt(detail::ratio(squares, variance).value_or(0)) / 0.25 -
+                0.2 * std::min(1.0, detail::ratio(bias, 0.34 * std::abs(mean)).value_or(0));
   });
   return grid[std::ranges::max_element(totals) - totals.begin()];
 }

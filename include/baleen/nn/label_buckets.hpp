@@ -55,6 +55,10 @@ class LabelBuckets {
     return sum(slice(softmax(logits(outputs, 0, counts_)), 2, kSegments), -1, true);
   }
 
+  Tensor negative_probability(const Tensor& outputs) const {
+    return column(softmax(logits(outputs, 0, counts_)), 0);
+  }
+
   Tensor mean(const Tensor& outputs) const {
     return value(outputs, [](const Tensor& x) { return softmax(x); });
   }

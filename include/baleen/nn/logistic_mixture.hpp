@@ -8,11 +8,9 @@
 namespace baleen {
 
 /// A payer's ln y as a mixture of logistic distributions, whose narrow parts can sit on a store's
-/// prices. Each tensor is [batch, parts]; the scales lie between 0 and kLargestScale.
+/// prices. Each tensor is [batch, parts]; the scales lie between 0 and 0.9, for at 1 the mean is
+/// infinite.
 struct LogisticMixture {
-  /// The mean is finite only below 1.
-  static constexpr double kLargestScale = 0.9;
-
   Tensor logits;
   Tensor locations;
   Tensor scales;

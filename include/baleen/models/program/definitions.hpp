@@ -23,6 +23,8 @@ class Definitions {
                negative = static_cast<double>(labels.negative_rows);
     const double payer_mean = labels.positive_total / payers;
     known_ = {
+        {"true", Tensor(1)},
+        {"false", Tensor(0)},
         {"numbers", inputs.numbers},
         {"y", inputs.y},
         {"pay_log_odds", Tensor(std::log((payers + 0.5) / (rows - payers + 0.5)))},

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "baleen/models/network_contract.hpp"
 #include "baleen/models/program/pipeline.hpp"
 #include "baleen/models/program/presets.hpp"
 
@@ -75,12 +76,29 @@ inline void check(const Json& program) {
                 (settings.empty() || program[section].size() == settings.size()),
             "a program cannot remove settings from its ", section);
   }
+  const double most_false = program["calibration"]["most_false_positives"];
+  require(most_false >= 0 && most_false <= 1, "most_false_positives must be from 0 to 1, not ",
+          most_false);
   program["features"]["target_encoding"].get<Need>();
   require(program["features"]["keep_columns"] || derives_features(program),
           "keep_columns=false needs parts or derived features");
   if (is_network(program)) return (void)program["features"]["only_as_sequence"].get<SequenceKind>();
   learner_options(program);
   smote_options(program);
+}
+
+/// A new definition that nothing mentions is a misspelt one.
+inline void refuse_unread(const Json& program, const Json& base) {
+  if (!program.contains("network") || !program["network"].is_object()) return;
+  std::string text = listed(kNetworkOutputs) + " loss ";
+  for (const Json& definition : program["network"]) text += definition.dump();
+  std::ranges::replace_if(
+      text, [](char c) { return kNameLetters.find(c) == std::string::npos; }, ' ');
+  for (const auto& [name, definition] : program["network"].items()) {
+    require((base.contains("network") && base["network"].contains(name)) ||
+                (' ' + text + ' ').find(' ' + name + ' ') != std::string::npos,
+            "the program defines '", name, "', which nothing reads");
+  }
 }
 
 inline std::size_t count_parts(const Json& program) {
@@ -100,6 +118,7 @@ inline Json completed(Json program, int depth = 0) {
   program.erase("base");
   Json result = base.is_null() ? detail::defaults_for(program)
                                : completed(preset(base.get<std::string>()), depth);
+  if (!base.is_null()) detail::refuse_unread(program, result);
   result["name"] = "custom";
   result.merge_patch(program);
   detail::check(result);

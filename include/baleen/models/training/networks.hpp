@@ -136,28 +136,34 @@ class NetworkTraining {
     const Rows rows = picked<Row>(setup_.held_out, chosen);
     const auto output = [&](const char* name) { return picked<double>(values.at(name), chosen); };
     const Values labels = setup_.labels.values;
-    networks_.policy = best_policy(policy_grid(picked(labels, setup_.rows)),
-                                   {{picked(labels, rows), output("ltv"), setup_.weights_of(rows)},
-                                    output("low_quantile"),
-                                    output("negative_probability")},
-                                   setup_.pool);
+    networks_.policy = best_policy(
+        policy_grid(picked(labels, setup_.rows)),
+        {{picked(labels, rows), output("ltv"), setup_.weights_of(rows)},
+         output("low_quantile"),
+         output("negative_probability")},
+        [&](const CalibrationRows& seen) { return setup_.calibration_for(seen, {}); }, setup_.pool);
   }
 
-  /// Each gain is matched to its own total, on the users who have completed its horizon.
+  /// Each gain is matched to its own total, on the users who have completed its horizon. A loss
+  /// comes off the gains before it, so that the last total holds.
   void calibrate_horizons(NetworkValues values) {
     require(!settings_["line"] && !settings_["policy"] && settings_["most_false_positives"] == 1,
             "a model of several horizons is calibrated only by match_total");
     const std::size_t count = networks_.horizons.size();
-    for (std::size_t h = 0; h < count && settings_["match_total"]; ++h) {
-      ErrorSums totals;
+    double loss = 0;
+    for (std::size_t h = count; h-- > 0 && settings_["match_total"];) {
+      double users = 0, actual = 0, predicted = 0;
       for (std::size_t i = 0; i < setup_.held_out.size(); ++i) {
         const double gain = setup_.horizons.gains[h][setup_.held_out[i]];
         const double weight = setup_.labels.weight(setup_.held_out[i]);
-        if (!std::isnan(gain))
-          totals.add(weight * gain, weight * std::max(values["gains"][i * count + h], 0.0));
+        if (std::isnan(gain)) continue;
+        users += weight, actual += weight * gain,
+            predicted += weight * std::max(values["gains"][i * count + h], 0.0);
       }
-      if (totals.predicted > 0)
-        networks_.horizons[h].factor = std::max(totals.actual, 0.0) / totals.predicted;
+      if (predicted == 0) continue;
+      actual -= loss * users;
+      loss = std::max(-actual, 0.0) / users;
+      networks_.horizons[h].factor = std::max(actual, 0.0) / predicted;
     }
     std::vector<double> by_row(setup_.labels.values.size());
     const std::vector<double> scores = scores_of(std::move(values));

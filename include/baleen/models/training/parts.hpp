@@ -47,6 +47,10 @@ class Derivation {
     if (derived.week_summaries) add_week_summaries(table_, derived.source.series, result);
     add_label_features(derived, result);
     for (const auto& [name, part] : model_.program["parts"].items()) add_part(name, part, result);
+    require(model_.parts.empty() ||
+                std::ranges::any_of(model_.parts,
+                                    [](const Part& part) { return part.model != nullptr; }),
+            "too few labels are above or below 0 for any of the model's parts to learn from");
     return result;
   }
 
@@ -92,16 +96,16 @@ class Derivation {
       part.model = std::make_shared<const Model>(std::move(trained.model));
       part.add_columns(outputs, table_.rows(), to);
     } catch (const Error& error) {
-      fail("in the part '", name, "': ", error.what());
+      fail("in the part '", name, "', whose settings start with '", name, ".': ", error.what());
     }
   }
 
   /// Such as the refunds of a table that has hardly any.
   static bool is_too_plain(const Labels& labels, std::span<const Row> rows, bool is_chance) {
-    constexpr std::ptrdiff_t kFewest = 20;
+    const std::ptrdiff_t fewest = is_chance ? 5 : 20;
     const auto positive =
         std::ranges::count_if(rows, [&](Row row) { return labels.values[row] > 0; });
-    return positive < kFewest || (is_chance && std::ssize(rows) - positive < kFewest);
+    return positive < fewest || (is_chance && std::ssize(rows) - positive < fewest);
   }
 
   Trained train_part(const Json& settings, const Labels& labels) const {
@@ -115,6 +119,8 @@ class Derivation {
                          .device = options_.device,
                          .progress = options_.progress};
     options.program["training"]["folds"] = setup_.label_folds().count();
+    if (program::role_of(settings).gives_embedding)
+      options.program["calibration"]["match_total"] = false;
     Table lessons = model_.derived->columns_of(table_).add_numbers(options.target, labels.values);
     if (!options.id.empty()) lessons.add(table_[options.id]);
     if (std::ranges::count(labels.weights, 1.0) < std::ssize(labels.weights))

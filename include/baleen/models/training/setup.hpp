@@ -39,6 +39,10 @@ class TrainingSetup : public Trained {
     model.id = options.id;
     model.exposure = options.exposure;
     model.recipe = options.recipe;
+    const Json& calibration = model.program["calibration"];
+    require(options.exposure.empty() ||
+                (!calibration["line"] && calibration["most_false_positives"] == 1),
+            "with an exposure, calibration can only scale");
     read_labels();
     choose_splits(is_part);
     model.labels = LabelSummary::of(target(), mature(rows), options.whale_threshold);
@@ -91,9 +95,7 @@ class TrainingSetup : public Trained {
 
   /// Those of `some` who have completed the target's horizon.
   Rows mature(Rows some) const {
-    std::erase_if(some, [&](Row row) {
-      return !horizons.gains.empty() && std::isnan(horizons.gains.back()[row]);
-    });
+    std::erase_if(some, [&](Row row) { return !is_mature(row); });
     require(!some.empty(), "too few users have completed the horizon of '", options.target,
             "' to train on");
     return some;
@@ -115,25 +117,26 @@ class TrainingSetup : public Trained {
                                   : picked(users_[options.weight].numbers(), some);
   }
 
-  /// Fits the program's calibration to the raw amounts of the rows in `held_out`. `lowest` is the
-  /// model's bound.
-  void calibrate(Values amounts, double lowest) {
+  /// The program's calibration for these rows. Given the model's `lowest` score, a line allows for
+  /// the bounds.
+  Calibration calibration_for(const CalibrationRows& seen, std::optional<double> lowest) const {
     const Json& settings = model.program["calibration"];
-    const double most_false = settings["most_false_positives"];
-    require(most_false >= 0 && most_false <= 1, "most_false_positives must be from 0 to 1, not ",
-            most_false);
-    require(options.exposure.empty() || (!settings["line"] && most_false == 1),
-            "with an exposure, calibration can only scale");
-    const std::vector<double> actual = picked(target().numbers(), held_out);
-    const std::vector<double> weights = weights_of(held_out);
-    const CalibrationRows seen{actual, amounts, weights};
+    Calibration result;
     if (settings["line"]) {
-      model.calibration = Calibration::line(seen);
-      model.calibration.allow_for_bounds(seen, lowest, model.labels.largest);
-    } else if (settings["match_total"]) {
-      model.calibration = Calibration::matching_total(seen, options.target);
+      result = Calibration::line(seen);
+      if (lowest) result.allow_for_bounds(seen, *lowest, model.labels.largest);
+    } else if (settings["match_total"] && lowest) {
+      result = Calibration::matching_total(seen, options.target);
     }
-    if (most_false < 1) model.calibration.limit_false_positives(seen, most_false);
+    const double most_false = settings["most_false_positives"];
+    if (most_false < 1) result.limit_false_positives(seen, most_false, model.labels.deviation);
+    return result;
+  }
+
+  /// Takes the raw amounts of the rows in `held_out`.
+  void calibrate(Values amounts, double lowest) {
+    model.calibration = calibration_for(
+        {picked(target().numbers(), held_out), amounts, weights_of(held_out)}, lowest);
   }
 
   /// Takes the final scores of the rows in `held_out`.
@@ -142,8 +145,10 @@ class TrainingSetup : public Trained {
     const std::vector<double> actual = picked(target().numbers(), held_out);
     model.held_out.rows = held_out.size();
     model.held_out.gini = gini({actual, sort}, {scores, sort}).value_or(0);
-    model.held_out.has_negative_scores =
-        std::ranges::any_of(scores, [](double score) { return score < 0; });
+    const std::vector<double> weights = weights_of(held_out);
+    const CalibrationRows seen{actual, scores, weights};
+    model.held_out.actual_total = seen.sum([](double y, double) { return y; });
+    model.held_out.predicted_total = seen.sum([](double, double score) { return score; });
   }
 
   /// The one that holds the learner's features.
@@ -164,6 +169,10 @@ class TrainingSetup : public Trained {
   static constexpr std::size_t kFewestRows = 10;
   /// Above this, one fold holds out enough rows.
   static constexpr std::size_t kMostRowsForAllFolds = 1'000'000;
+
+  bool is_mature(Row row) const {
+    return horizons.gains.empty() || !std::isnan(horizons.gains.back()[row]);
+  }
 
   void read_labels() {
     if (program::learns_horizons(model.program)) {
@@ -189,6 +198,9 @@ class TrainingSetup : public Trained {
     if (!options.time.empty()) {
       by_time_ = time_split(users_[options.time], 0.2, options.gap);
       if (!options.id.empty()) keep_groups_apart(by_time_, users_[options.id]);
+      require(std::ranges::any_of(by_time_.held_out, [&](Row row) { return is_mature(row); }),
+              "none of the latest fifth of the users has completed the horizon of '",
+              options.target, "', so they cannot judge it; leave out the split by time");
     } else if (count == 1 && !is_network) {
       splits = 0;
     } else {

@@ -71,6 +71,7 @@ inline Blocks loss_blocks() {
         [](const Call& c) { return Linear(c[0].shape()[-1], LabelBuckets::kOutputs, 0.1)(c[0]); }}},
       {"bucket_loss", {2, [](const Call& c) { return buckets(c).errors(c[0], c[1]); }}},
       {"bucket_pay", {1, [](const Call& c) { return buckets(c).pay_probability(c[0]); }}},
+      {"bucket_negative", {1, [](const Call& c) { return buckets(c).negative_probability(c[0]); }}},
       {"bucket_mean", {1, [](const Call& c) { return buckets(c).mean(c[0]); }}},
       {"bucket_likeliest", {1, [](const Call& c) { return buckets(c).likeliest(c[0]); }}},
   };

@@ -35,10 +35,11 @@ inline constexpr std::array kAgentltvPresets{
     "negative": "head(embedding, [])",
     "negative_probability": "sigmoid(negative + negative_log_odds)",
 
-    "side_weight": 0.35, "pearson_weight": 20,
+    "amount_weight": 20, "side_weight": 0.35, "pearson_weight": 20,
     "quantile_loss": "pinball(low_quantile, y, 0.2) / scale",
     "sign_loss": "weighted_cross_entropy(negative, y < 0, exp(-negative_log_odds))",
-    "row_loss": "awmse(ltv, y) / square(scale) + side_weight * (quantile_loss + sign_loss)",
+    "amount_loss": "awmse(ltv, y) / square(scale)",
+    "row_loss": "amount_weight * amount_loss + side_weight * (quantile_loss + sign_loss)",
     "loss": "row_loss + pearson_weight * pearson_loss(ltv, y)"
   },
   "training": {"epochs": 45, "batch_size": 512, "rate": 0.002, "clip_norm": 2.0},

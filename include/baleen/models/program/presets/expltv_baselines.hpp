@@ -54,6 +54,7 @@ inline constexpr std::array kExpltvBaselines{
     "outputs": "bucket_heads(embedding)",
     "loss": "bucket_loss(outputs, y)",
     "pay_probability": "bucket_pay(outputs)",
+    "negative_probability": "bucket_negative(outputs)",
     "prediction": "bucket_mean",
     "ltv": "prediction(outputs)"
   }
