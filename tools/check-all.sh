@@ -19,13 +19,13 @@ test_in() {
 
 check_asan() {
   local LIBRARY=("${LIBRARY[@]}" cli)
-  test_in asan -DCMAKE_BUILD_TYPE=None \
+  test_in asan -DCMAKE_BUILD_TYPE=None -DBALEEN_KERNEL_OPTIMIZATION=-O1 \
     -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 }
 
 check_tsan() {
   local LIBRARY=(core tensor nn trees classic models gpu)
-  test_in tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread
+  test_in tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread -DBALEEN_KERNEL_OPTIMIZATION=-O1
 }
 
 check_clang() {

@@ -6,11 +6,13 @@ target_link_libraries(baleen-compiled PUBLIC baleen::baleen)
 target_compile_definitions(baleen-compiled PUBLIC BALEEN_COMPILED)
 set_target_properties(baleen-compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
+set(BALEEN_KERNEL_OPTIMIZATION -O3 CACHE STRING "Lower it to build with a sanitizer in less time")
+
 function(baleen_add_instruction_set name)
   add_library(baleen-${name} OBJECT instruction_set.cpp)
   target_link_libraries(baleen-${name} PRIVATE baleen::baleen)
   # Optimised in every build type: a call left out of line could be shared between the sets.
-  target_compile_options(baleen-${name} PRIVATE -O3 ${ARGN})
+  target_compile_options(baleen-${name} PRIVATE ${BALEEN_KERNEL_OPTIMIZATION} ${ARGN})
   set_target_properties(baleen-${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_sources(baleen-compiled PRIVATE $<TARGET_OBJECTS:baleen-${name}>)
 endfunction()
