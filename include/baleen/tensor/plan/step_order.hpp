@@ -12,7 +12,7 @@
 namespace baleen::plan {
 namespace detail {
 
-/// Whether each step leads to nothing but steps that write no column.
+/// Whether each step writes no column, or is arithmetic that leads to nothing but totals.
 inline std::vector<bool> find_outlets(const Steps& steps, int columns) {
   std::vector<bool> is_outlet(steps.size());
   // A column that no step reads is for a later stage.
@@ -20,15 +20,27 @@ inline std::vector<bool> find_outlets(const Steps& steps, int columns) {
   std::vector<Readers> readers(columns, Readers::kNone);
   for (int i = count_of(steps) - 1; i >= 0; --i) {
     const Step& step = steps[i];
-    const bool shrinks = step.kind == StepKind::kSum || step.kind == StepKind::kMap;
-    is_outlet[i] = std::ranges::all_of(
-        step.writes, [&](int column) { return shrinks && readers[column] == Readers::kOutlets; });
-    const Readers own = step.kind == StepKind::kTotal || (is_outlet[i] && shrinks)
+    const bool is_arithmetic = step.kind == StepKind::kSum || step.kind == StepKind::kMap;
+    is_outlet[i] = std::ranges::all_of(step.writes, [&](int column) {
+      return is_arithmetic && readers[column] == Readers::kOutlets;
+    });
+    const Readers own = step.kind == StepKind::kTotal || (is_outlet[i] && is_arithmetic)
                             ? Readers::kOutlets
                             : Readers::kOthers;
     for (const int column : step.reads) readers[column] = std::max(readers[column], own);
   }
   return is_outlet;
+}
+
+/// Two layers whose outputs are added have the same gradient, as in a recurrent cell.
+inline void drop_repeated_packs(Steps& steps) {
+  std::vector<int> packed;
+  for (Step& step : std::exchange(steps, {})) {
+    // A load may use the workspace too.
+    if (step.kind == StepKind::kLoad) packed.clear();
+    if (step.kind == StepKind::kPack && std::exchange(packed, step.reads) == step.reads) continue;
+    steps.push_back(std::move(step));
+  }
 }
 
 }  // namespace detail
@@ -52,14 +64,8 @@ inline Steps in_early_order(Steps steps, int columns) {
   std::ranges::sort(order);
   Steps sorted;
   sorted.reserve(steps.size());
-  std::vector<int> packed;
-  for (const auto& [place, index] : order) {
-    Step& step = steps[index];
-    if (step.kind == StepKind::kLoad) packed.clear();
-    // Two layers whose outputs are added have the same gradient, as in a recurrent cell.
-    if (step.kind == StepKind::kPack && std::exchange(packed, step.reads) == step.reads) continue;
-    sorted.push_back(std::move(step));
-  }
+  for (const auto& [place, index] : order) sorted.push_back(std::move(steps[index]));
+  detail::drop_repeated_packs(sorted);
   return sorted;
 }
 
