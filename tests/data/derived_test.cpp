@@ -82,7 +82,7 @@ TEST(StepEncoder, KeepsShortSeriesAndConstantStepsInAnySpelling) {
   for (int i = 1; i <= 6; ++i) table.add_numbers(message("long_d", i), {0, 1});
   for (int i = 1; i <= 3; ++i)
     table.add_numbers(message("Short d", i), {0, 1})
-        .add_numbers(message("price s", i), {5, i == 2 ? 6 : 5});
+        .add_numbers(message("price s", i), {5, i == 2 ? 6.0 : 5.0});
   ThreadPool pool(1);
   const Schema schema = Schema::fit(table, all_rows(2), {}, pool);
   EXPECT_THAT(StepEncoder::of_days(schema, 2).columns,

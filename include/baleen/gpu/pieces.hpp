@@ -48,8 +48,8 @@ struct LibraryProduct {
 
   bool is_outer() const { return height > 0; }
   bool operator<(const LibraryProduct& other) const {
-    return std::tie(place, stride, transposed, height) <
-           std::tie(other.place, other.stride, other.transposed, other.height);
+    return std::less{}(std::tie(place, stride, transposed, height),
+                       std::tie(other.place, other.stride, other.transposed, other.height));
   }
 };
 
