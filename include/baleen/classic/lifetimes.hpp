@@ -63,9 +63,11 @@ Purchases fit_purchases(std::vector<Customer> customers) {
   classic::require_repeats(customers);
   for (Customer& customer : customers) customer.mean_spend = 0;
   const double age = classic::mean_of(customers, &Customer::age);
-  const double last_unit = std::is_same_v<Purchases, ParetoNbd> ? age : 1;
+  // Beyond this many ages beta changes next to nothing, and the series takes thousands of terms.
+  constexpr double kLargestBeta = 100;
   return classic::most_likely<Purchases, 4>(customers, [&](double a, double b, double c, double d) {
-    return Purchases{a, b * age, c, d * last_unit};
+    return Purchases{a, b * age, c,
+                     std::is_same_v<Purchases, ParetoNbd> ? std::min(d, kLargestBeta) * age : d};
   });
 }
 
