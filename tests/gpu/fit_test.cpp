@@ -1,5 +1,6 @@
 #include "../../bench/workloads.hpp"
 #include "baleen/nn.hpp"
+#include "baleen/nn/shared_device.hpp"
 #include "gpu/backends.hpp"
 #include "support/errors.hpp"
 #include "support/samples.hpp"
@@ -194,6 +195,37 @@ TEST_P(GpuFit, ANonFiniteLossOrAHugeGradientThrowsAndLeavesTheWeights) {
                "at step 1: lower the learning rate");
   EXPECT_ERROR(fit_on([](const Tensor& x) { return x * 1e12; }), "scale the loss down");
   EXPECT_EQ(weights_of(embedding.table), before);
+}
+
+TEST_P(GpuFit, ThreadsThatShareADeviceTrainAsOnePopulationAndFailAlone) {
+  const std::vector<float> alone = trained(job({.epochs = 2}), *device());
+  for (const bool one_diverges : {false, true}) {
+    std::vector<int> turns;
+    std::vector<FitJob> jobs;
+    for (int i = 0; i < 2; ++i) {
+      const auto note = [&turns](const Progress& progress) {
+        if (progress.done == 1) turns.push_back(progress.epoch);
+        return true;
+      };
+      jobs.push_back(job({.epochs = 2, .progress = note}));
+    }
+    if (one_diverges) jobs[1].loss = log(-1 - square(jobs[1].loss));
+    SharedDevice shared(device(), 3);
+    std::atomic<int> failures = 0;
+    ThreadPool(3).run(3, [&](int i, int /*thread*/) {
+      try {
+        if (i < 2) trained(jobs[i], shared);
+      } catch (const Error&) {
+        failures += i;
+      }
+      shared.leave();
+    });
+    EXPECT_EQ(weights_of(jobs[0].loss), alone);
+    EXPECT_EQ(failures, one_diverges ? 1 : 0);
+    if (GetParam().fused && !one_diverges) {
+      EXPECT_THAT(turns, testing::ElementsAre(1, 1, 2, 2));
+    }
+  }
 }
 
 BALEEN_ON_EVERY_BACKEND(GpuFit);

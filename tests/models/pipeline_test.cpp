@@ -191,5 +191,46 @@ TEST(SeveralHorizons, NeverFallAndLearnFromYoungUsers) {
   EXPECT_THAT(other.source().number_columns(), testing::ElementsAre("level"));
 }
 
+TEST(Formulas, MatchPlainArithmeticAndAreMissingWhereItFails) {
+  Table table;
+  table.add_numbers("Total Spend", {6, -2, kMissing, 5}).add_numbers("days", {3, 4, 1, 0});
+  ThreadPool pool(1);
+  const Schema schema = Schema::fit(table, all_rows(4), {}, pool);
+  const auto values = [&](const std::string& text) {
+    return program::formula_values(text, schema, schema.read(table), pool);
+  };
+  using testing::DoubleNear, testing::ElementsAre, testing::IsNan;
+  EXPECT_THAT(values("total_spend / days"), ElementsAre(2, -0.5, IsNan(), IsNan()));
+  EXPECT_THAT(values("log('Total Spend') + (days > 1)"),
+              ElementsAre(DoubleNear(std::log(6) + 1, 1e-5), IsNan(), IsNan(),
+                          DoubleNear(std::log(5), 1e-5)));
+  EXPECT_ERROR(values("mlp(days, 4)"), "'mlp' is none of the functions");
+  EXPECT_ERROR(values("y * 2"), "'y' is not among the numeric features");
+  EXPECT_ERROR(values("1 + 2"), "reads no column");
+  EXPECT_ERROR(values("'days"), "quote is not closed");
+}
+
+TEST(Formulas, LetALinearModelLearnAProductAndAreSaved) {
+  const Table table = mixed_table(500, 1);
+  const Table products = replacing(table, "y", [&](double, std::size_t row) {
+    return 50 + table["a"].numbers()[row] * table["b"].numbers()[row];
+  });
+  const ScratchFolder folder;
+  train(products, {.target = "y", .model = "ridge", .settings = {R"(formulas={"both": "a * b"})"}})
+      .save(folder / "model");
+  EXPECT_LT(*Model::load(folder / "model").evaluate(products).errors.mae(), 0.1);
+}
+
+TEST(Parts, AMemoChangesNothingButTheWork) {
+  const Table table = signed_table(600, 1);
+  Memo memo(1 << 24);
+  TrainOptions options = quickly("boost-embeddings");
+  const std::vector<double> alone = train(table, options).predict(table).ltv;
+  options.memo = &memo;
+  const Model first = train(table, options), second = train(table, options);
+  EXPECT_EQ(second.predict(table).ltv, alone);
+  EXPECT_EQ(second.parts[0].model, first.parts[0].model);
+}
+
 }  // namespace
 }  // namespace baleen::test

@@ -13,6 +13,12 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The job is valid, but larger than its caller allows.
+class OverLimit : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Joins its arguments as text, the same way under every locale.
 template <class... Parts>
 std::string message(const Parts&... parts) {

@@ -121,6 +121,14 @@ class Folds {
   int count_;
 };
 
+/// At most `count` of them, always the same ones, in table order.
+inline Rows some_rows(Rows rows, std::size_t count) {
+  Random().shuffle(rows);
+  rows.resize(std::min(count, rows.size()));
+  std::ranges::sort(rows);
+  return rows;
+}
+
 /// Holds out a random `share`, rounded down, of the payers among `rows` and of the others.
 inline Split stratified_split(std::span<const Row> rows, std::span<const double> labels,
                               double share, std::uint64_t seed) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <vector>
 
+#include "baleen/core/stopwatch.hpp"
 #include "baleen/models/train.hpp"
 
 namespace baleen {
@@ -26,22 +26,14 @@ inline OutOfFold cross_validate(const Table& table, const TrainOptions& options,
                                 const Folds& folds) {
   require(folds.rows() == table.rows(), "the folds are of ", folds.rows(),
           " rows, but the table has ", table.rows());
-  // A part of the table would no longer show which columns merely number the rows.
-  TrainOptions inner = options;
-  for (const Column& column : table.columns()) {
-    const bool is_named = std::ranges::count(options.categorical, column.name()) > 0;
-    if (column.is_numeric() && !is_named && Schema::counts_rows(column.numbers()))
-      inner.ignore.push_back(column.name());
-  }
+  const TrainOptions inner = ignoring_row_numbers(table, options);
   OutOfFold result;
   for (int fold = 0; fold < folds.count(); ++fold) {
     const Split split = folds.split(fold);
     const Table past = table.take(split.train);
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     const Model model = train(past, inner);
-    result.seconds +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
-        folds.count();
+    result.seconds += watch.seconds() / folds.count();
     const Predictions own = model.predict(table.take(split.held_out),
                                           {.threads = options.threads, .device = options.device});
     const auto place = [&](const std::vector<double>& values, std::vector<double>& all) {

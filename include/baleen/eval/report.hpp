@@ -11,25 +11,12 @@ namespace baleen {
 namespace report {
 
 /// Up to `count` rows at random, in order.
-inline Rows some_of(Rows rows, std::size_t count) {
-  Random().shuffle(rows);
-  rows.resize(std::min(count, rows.size()));
-  std::ranges::sort(rows);
-  return rows;
-}
-
 inline std::string headline(const Model& model, const Evaluation& evaluation) {
-  std::string tiles;
-  const auto tile = [&](const char* name, const std::string& value) {
-    tiles += message("<div><dt>", name, "</dt><dd>", value, "</dd></div>");
-  };
   const ErrorSums& errors = evaluation.errors;
-  tile("Predicted total", figure(errors.predicted));
-  tile("Actual total", figure(errors.actual));
-  tile("Gini", figure(evaluation.gini));
-  tile("AUC of paying", figure(evaluation.auc));
-  tile("MAE", figure(errors.mae()));
-  tile("RMSE", figure(errors.rmse()));
+  const std::string tiles = tile("Predicted total", errors.predicted) +
+                            tile("Actual total", errors.actual) + tile("Gini", evaluation.gini) +
+                            tile("AUC of paying", evaluation.auc) + tile("MAE", errors.mae()) +
+                            tile("RMSE", errors.rmse());
   return message("<h1>", escaped(model.program.value("name", "")), " on ", figure(errors.rows),
                  " users</h1><p>", figure(evaluation.payers), " pay, and ",
                  figure(evaluation.negative_labels),
@@ -41,7 +28,7 @@ inline std::string headline(const Model& model, const Evaluation& evaluation) {
 inline std::string importance_section(const Model& model, const Table& table, Values labels,
                                       const PredictOptions& options) {
   constexpr std::size_t kUsers = 20000, kShown = 10;
-  const Rows rows = some_of(all_rows(table.rows()), kUsers);
+  const Rows rows = some_rows(all_rows(table.rows()), kUsers);
   std::vector<Importance> found =
       shuffled_importance(model, table.take(rows), picked(labels, rows), options);
   found.resize(std::min(found.size(), kShown));
@@ -65,8 +52,8 @@ inline std::string embedding_section(const Model& model, const Table& table, Val
   Rows whales, others;
   for (Row row = 0; row < labels.size(); ++row)
     (labels[row] >= model.labels.whale_threshold ? whales : others).push_back(row);
-  Rows rows = some_of(others, 2500);
-  for (const Row row : some_of(whales, 150)) rows.push_back(row);
+  Rows rows = some_rows(others, 2500);
+  for (const Row row : some_rows(whales, 150)) rows.push_back(row);
   options.embeddings = true;
   return embedding_section(model.predict(table.take(rows), options).embedding, picked(labels, rows),
                            model.labels.whale_threshold);
@@ -84,12 +71,7 @@ inline std::string html_report(const Model& model, const Table& table, Values la
   const std::vector<double>& ltv = predictions.ltv;
   const Evaluation evaluation =
       evaluate_scores(labels, predictions.scores(), model.labels.whale_threshold);
-  std::string page = message(
-      "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
-      "content='width=device-width, initial-scale=1'>\n"
-      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
-      "'unsafe-inline'\">\n<title>Baleen report</title><style>",
-      report::kStyle, "</style>\n", report::headline(model, evaluation), "<main>\n",
+  std::string sections = message(
       report::gain_section(labels, ltv), report::decile_section(evaluation.deciles),
       report::whale_section(labels, predictions.whale_score.empty() ? ltv : predictions.whale_score,
                             evaluation),
@@ -101,9 +83,9 @@ inline std::string html_report(const Model& model, const Table& table, Values la
   for (const Column& column : cohorts) {
     require(column.size() == table.rows(), "the cohorts in '", column.name(), "' are of ",
             column.size(), " users, not ", table.rows());
-    page += report::cohort_section(column.as_categories(), labels, ltv, spread, pool);
+    sections += report::cohort_section(column.as_categories(), labels, ltv, spread, pool);
   }
-  return page + "</main></html>\n";
+  return report::page("Baleen report", report::headline(model, evaluation), sections);
 }
 
 }  // namespace baleen

@@ -7,6 +7,7 @@
 #include "baleen/classic/nearest_users.hpp"
 #include "baleen/data/derived/target_encoding.hpp"
 #include "baleen/data/derived/week_summaries.hpp"
+#include "baleen/models/program/formulas.hpp"
 
 namespace baleen {
 
@@ -16,6 +17,7 @@ struct DerivedFeatures {
   /// Whether the learner reads those too.
   bool keeps_columns = true;
   bool week_summaries = false;
+  program::Formulas formulas{};
   std::optional<TargetEncoding> target_encoding{};
   std::optional<NearestUsers> nearest_users{};
 
@@ -24,6 +26,7 @@ struct DerivedFeatures {
     Table result = keeps_columns ? columns_of(table) : Table();
     const Inputs inputs = source.read(table);
     if (week_summaries) add_week_summaries(table, source.series, result);
+    program::add_formulas(formulas, source, inputs, pool, result);
     if (target_encoding) target_encoding->add_columns(source, inputs, result);
     if (nearest_users) nearest_users->add_columns(inputs, pool, result);
     return result;

@@ -108,8 +108,11 @@ struct Model {
   bool learns_refunds() const {
     if (learner() != nullptr) return learner()->lowest < 0;
     const NamedTensors& outputs = std::get<Networks>(fitted).members[0];
-    return outputs.contains("negative_probability") ||
-           !(outputs.contains("pay_probability") || outputs.contains("gains"));
+    if (outputs.contains("negative_probability")) return true;
+    if (!parts.empty() && !program.at("network").contains("loss"))
+      return std::ranges::any_of(
+          parts, [](const Part& part) { return part.model && part.model->learns_refunds(); });
+    return !outputs.contains("pay_probability") && !outputs.contains("gains");
   }
 
   /// Whether the model holds the features of training users.

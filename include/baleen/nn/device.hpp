@@ -4,7 +4,9 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "baleen/metrics/ranks.hpp"
 #include "baleen/nn/fit_job.hpp"
@@ -52,6 +54,10 @@ class Device {
   /// The most jobs that `start` takes.
   virtual std::size_t most_side_by_side() const = 0;
   virtual std::unique_ptr<FitRun> start(std::span<const FitJob> jobs) = 0;
+  /// A device that threads share trains the jobs itself.
+  virtual std::optional<std::vector<FitReport>> fit_with_others(std::span<const FitJob> /*jobs*/) {
+    return {};
+  }
   /// The outputs for `rows` of `data`, with dropout off.
   virtual OutputValues evaluate(const Tensors& outputs, const Dataset& data,
                                 std::span<const Row> rows) = 0;

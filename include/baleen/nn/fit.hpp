@@ -70,6 +70,7 @@ inline void fit_side_by_side(std::span<const FitJob> jobs, Device& device,
 /// Trains independent models, such as folds, seeds or candidates: side by side on a GPU, one after
 /// another on the CPU. `device` replaces that of each job's options.
 inline std::vector<FitReport> fit_population(std::span<const FitJob> jobs, Device& device) {
+  if (auto reports = device.fit_with_others(jobs)) return std::move(*reports);
   std::unordered_set<const Node*> seen;
   for (const FitJob& job : jobs) {
     job.check();

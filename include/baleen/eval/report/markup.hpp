@@ -35,6 +35,11 @@ inline std::string percent(Metric share) {
   return share ? message(std::fixed, std::setprecision(0), 100 * *share, '%') : "–";
 }
 
+/// One of the figures in a <dl> at the top of a page.
+inline std::string tile(std::string_view name, Metric value) {
+  return message("<div><dt>", name, "</dt><dd>", figure(value), "</dd></div>");
+}
+
 /// The cells are markup already.
 inline std::string table_row(const std::vector<std::string>& cells, std::string_view tag = "td") {
   std::string row = "<tr>";
@@ -61,11 +66,26 @@ table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nu
 th, td { padding: 2px 6px; border-bottom: 1px solid var(--line); text-align: right; white-space: nowrap }
 th { color: var(--soft); font-weight: 500; white-space: normal; vertical-align: bottom }
 th:first-child, td:first-child { max-width: 200px; padding-left: 0; overflow: hidden; text-align: left; text-overflow: ellipsis }
+pre { margin: 0; white-space: pre-wrap; font-size: 12px } td.words { text-align: left; white-space: normal }
+
+details > :not(summary) { margin-left: 18px } summary { cursor: pointer } .leaf { padding-left: 15px }
 svg { display: block; width: 100% } td svg { min-width: 60px; height: 14px } .wide td:has(svg) { width: 45% }
 text { fill: var(--soft); font-size: 11px } polyline { fill: none !important; stroke-width: 2 }
 .grid { stroke: var(--line) } .guide { stroke: #9aa5b1; stroke-dasharray: 4 4; stroke-width: 1.2 }
 .model { fill: var(--model); stroke: var(--model); color: var(--model) } .actual { fill: var(--actual); stroke: var(--actual); color: var(--actual) }
 .crowd { fill: #8b97a5; opacity: .35 } .range { fill: var(--model); opacity: .25 } rect, circle { stroke: none !important }
 )css";
+
+/// A whole page, with no script and nothing to fetch.
+inline std::string page(std::string_view title, std::string_view headline,
+                        std::string_view sections) {
+  return message(
+      "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
+      "content='width=device-width, initial-scale=1'>\n"
+      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
+      "'unsafe-inline'\">\n<title>",
+      title, "</title><style>", kStyle, "</style>\n", headline, "<main>\n", sections,
+      "</main></html>\n");
+}
 
 }  // namespace baleen::report

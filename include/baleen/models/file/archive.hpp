@@ -18,6 +18,7 @@
 
 #include "baleen/core/aligned.hpp"
 #include "baleen/core/atomic_file.hpp"
+#include "baleen/core/checksum.hpp"
 #include "baleen/models/json.hpp"
 
 namespace baleen {
@@ -92,13 +93,6 @@ class Archive {
   static std::string type_name() {
     static_assert(std::is_floating_point_v<T> || std::is_same_v<T, std::int32_t>);
     return message(std::is_floating_point_v<T> ? 'F' : 'I', 8 * sizeof(T));
-  }
-
-  /// FNV-1a, 64 bits.
-  static std::uint64_t checksum(std::string_view bytes) {
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    return hash;
   }
 
   static std::string word_bytes(std::uint64_t word) {

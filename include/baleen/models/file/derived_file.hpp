@@ -11,7 +11,8 @@ namespace baleen {
 inline Json write_derived(const DerivedFeatures& derived, Archive& archive) {
   Json stored{{"source", derived.source},
               {"keeps_columns", derived.keeps_columns},
-              {"week_summaries", derived.week_summaries}};
+              {"week_summaries", derived.week_summaries},
+              {"formulas", derived.formulas}};
   if (derived.target_encoding) stored["target_encoding"] = derived.target_encoding->levels;
   if (const std::optional<NearestUsers>& nearest = derived.nearest_users) {
     stored["nearest_users"] = {{"count", nearest->count}, {"encoder", nearest->encoder}};
@@ -23,7 +24,7 @@ inline Json write_derived(const DerivedFeatures& derived, Archive& archive) {
 
 inline DerivedFeatures read_derived(const Json& stored, const Archive& archive) {
   DerivedFeatures derived{read_schema(stored.at("source")), stored.at("keeps_columns"),
-                          stored.at("week_summaries")};
+                          stored.at("week_summaries"), stored.at("formulas")};
   if (stored.contains("target_encoding")) {
     auto& levels = derived.target_encoding.emplace().levels;
     stored["target_encoding"].get_to(levels);

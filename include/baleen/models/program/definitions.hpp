@@ -72,6 +72,8 @@ class Definitions {
       return as_tensor(value_of(name));
     } catch (const MissingInput&) {
       throw;
+    } catch (const OverLimit&) {
+      throw;
     } catch (const Error& error) {
       fail("in the program's '", open_.empty() ? name : open_.back(), "': ", error.what());
     }
@@ -108,7 +110,10 @@ class Definitions {
     const Json& definition = network_.at(name);
     const Value value = Expression::read(
         definition.is_string() ? definition.get<std::string>() : definition.dump(),
-        [this](const std::string& used, bool again) { return value_of(used, again); }, inputs_);
+        [this](const std::string& used, Expression::Use use) {
+          return value_of(used, use == Expression::Use::kAnew);
+        },
+        inputs_);
     open_.pop_back();
     return anew ? value : known_[name] = value;
   }

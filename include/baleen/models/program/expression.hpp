@@ -5,8 +5,8 @@
 //   comparison = sum [("<" | ">") sum]
 //   sum        = product {("+" | "-") product}
 //   product    = factor {("*" | "/") factor}
-//   factor     = "-" factor | number | name | name "()" | name "(" list ")" | "[" list "]" | "("
-//   comparison ")"
+//   factor     = "-" factor | number | name | "'" any name "'" | name "()" | name "(" list ")"
+//              | "[" list "]" | "(" comparison ")"
 
 #include <charconv>
 #include <functional>
@@ -22,8 +22,9 @@ namespace baleen::program {
 
 class Expression {
  public:
-  /// The value of a name, or else a new one built from its definition.
-  using Lookup = std::function<Value(const std::string& name, bool anew)>;
+  /// How a name is written: alone, with arguments, or with "()" to build its definition anew.
+  enum class Use { kValue, kCall, kAnew };
+  using Lookup = std::function<Value(const std::string& name, Use use)>;
 
   static Value read(std::string_view text, const Lookup& lookup, const NetworkInputs& inputs) {
     Expression expression(text, lookup, inputs);
@@ -68,10 +69,11 @@ class Expression {
 
   Value factor() {
     require(++depth_ <= kDeepest, "nested more than ", kDeepest, " levels deep");
-    Value value = take('-')   ? -as_tensor(factor())
-                  : take('(') ? group()
-                  : take('[') ? widths()
-                              : word();
+    Value value = take('-')    ? -as_tensor(factor())
+                  : take('(')  ? group()
+                  : take('[')  ? widths()
+                  : take('\'') ? quoted()
+                               : word();
     --depth_;
     return value;
   }
@@ -89,14 +91,22 @@ class Expression {
     return result;
   }
 
+  Value quoted() {
+    const std::size_t end = rest_.find('\'');
+    require(end != std::string_view::npos, "a quote is not closed before '", rest_, "'");
+    const std::string name(rest_.substr(0, end));
+    rest_.remove_prefix(end + 1);
+    return lookup_(name, Use::kValue);
+  }
+
   Value word() {
     const std::string name(rest_.substr(0, rest_.find_first_not_of(kNameLetters)));
     if (name.empty() || name[0] <= '9') return number();
     rest_.remove_prefix(name.size());
     if (rest_.starts_with("()") && !blocks().contains(name))
-      return rest_.remove_prefix(2), lookup_(name, true);
-    Value value = lookup_(name, false);
-    if (!take('(')) return value;
+      return rest_.remove_prefix(2), lookup_(name, Use::kAnew);
+    if (!take('(')) return lookup_(name, Use::kValue);
+    const Value value = lookup_(name, Use::kCall);
     const auto* called = std::get_if<BlockName>(&value);
     require(called != nullptr, "'", name, "' is not a function");
     const Block& block = blocks().at(called->name);

@@ -59,7 +59,7 @@ inline Json without_role(Json part) {
 
 inline bool derives_features(const Json& program) {
   const Json& features = program["features"];
-  return !program["parts"].empty() || features["week_summaries"] ||
+  return !program["parts"].empty() || features["week_summaries"] || !features["formulas"].empty() ||
          features["target_encoding"] != "off" || features["nearest_users"] > 0;
 }
 

@@ -18,7 +18,8 @@ namespace baleen::program {
 
 inline constexpr std::string_view kDefaults = R"json({
   "features": {
-    "week_summaries": false, "target_encoding": "off", "nearest_users": 0, "keep_columns": true
+    "week_summaries": false, "target_encoding": "off", "nearest_users": 0, "formulas": {},
+    "keep_columns": true
   },
   "parts": {},
   "training": {"folds": 5},

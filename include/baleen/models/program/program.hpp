@@ -80,6 +80,8 @@ inline void check(const Json& program) {
   require(most_false >= 0 && most_false <= 1, "most_false_positives must be from 0 to 1, not ",
           most_false);
   program["features"]["target_encoding"].get<Need>();
+  for (const auto& [name, text] : program["features"]["formulas"].items())
+    require(text.is_string(), "the formula '", name, "' must be a text, not ", text);
   require(program["features"]["keep_columns"] || derives_features(program),
           "keep_columns=false needs parts or derived features");
   if (is_network(program)) return (void)program["features"]["only_as_sequence"].get<SequenceKind>();

@@ -61,6 +61,7 @@ class LearnerTraining {
     require(setup.splits > 0 || !needs_platt(),
             "probabilities after an SVM or oversampling need at least 2 folds");
     summarize_labels();
+    FitCost::of(options_, setup.rows.size(), model_.schema).require_within(setup.options.limit);
     // One setting for all fits, so that the folds' decision values are on the model's own scale.
     if (auto* svm = std::get_if<SvmOptions>(&options_))
       *svm = searched(
@@ -125,6 +126,7 @@ class LearnerTraining {
            std::span<const Row> validation, int index) {
     const auto progress = [&](double done) {
       setup_.report(index, fits_, {.done = done, .losses = {}});
+      setup_.stop_if_cancelled();
     };
     const Sample sample{model_.schema,       inputs_,  setup_.labels, rows, validation, setup_.pool,
                         setup_.options.seed, progress, setup_.groups};

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -34,13 +35,11 @@ class TrainingFields {
  public:
   explicit TrainingFields(TrainingSetup& setup)
       : setup_(setup), model_(setup.model), settings_(model_.program["features"]) {
-    Inputs inputs = model_.schema.read(*setup.table);
-    train_pooled_ids(inputs, setup.rows, model_.schema.min_level_rows, setup.options.seed);
-    fields_.encoder =
-        Encoder::fit(model_.schema, inputs, setup.rows, {true, settings_["clip"]}, setup.pool);
+    std::tie(fields_.encoder, data_) =
+        setup.remembered(message("encoded ", settings_["min_level_rows"], ' ', settings_["clip"]),
+                         2 * sizeof(float) * model_.schema.size(), [this] { return encoded(); });
     fields_.days = StepEncoder::of_days(model_.schema, settings_["most_steps"]);
     fields_.purchases = StepEncoder::of_purchases(model_.schema, settings_["most_steps"]);
-    data_ = fields_.encoder.dataset(inputs, setup.pool);
     add_labels();
     keep_neighbours();
     for (const Part& part : model_.parts) {
@@ -90,6 +89,14 @@ class TrainingFields {
   }
 
  private:
+  std::pair<Encoder, Dataset> encoded() const {
+    Inputs inputs = model_.schema.read(*setup_.table);
+    train_pooled_ids(inputs, setup_.rows, model_.schema.min_level_rows, setup_.options.seed);
+    const Encoder encoder =
+        Encoder::fit(model_.schema, inputs, setup_.rows, {true, settings_["clip"]}, setup_.pool);
+    return {encoder, encoder.dataset(inputs, setup_.pool)};
+  }
+
   static std::optional<Sequence> sequence(const std::string& name, const StepEncoder& steps) {
     if (steps.steps() == 0) return {};
     const Tensor all = reshape(graph::input(name, steps.width(), false),

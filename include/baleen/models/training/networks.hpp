@@ -55,11 +55,13 @@ class NetworkTraining {
       if (jobs[member].loss.defined()) outputs.push_back(jobs[member].loss);
       for (const auto& output : networks_.members.back()) outputs.push_back(output.second);
     }
+    if (jobs[0].loss.defined()) FitCost::of(jobs[0]).require_within(options_.limit);
     networks_.fields = fields_.complete(outputs);
     if (jobs[0].loss.defined()) {
       for (const FitReport& report : fit_population(jobs, *device_))
         model_.held_out.best_epochs.push_back(report.best_epoch);
     }
+    setup_.stop_if_cancelled();
     calibrate(hold_out(jobs));
     model_.fitted = std::move(networks_);
   }
@@ -68,6 +70,7 @@ class NetworkTraining {
   NamedTensors build_network(int member, const Rows& rows) const {
     const NetworkInputs inputs = fields_.inputs(rows);
     const WeightSeed seed(options_.seed, member);
+    const WeightLimit limit(options_.limit.bytes / sizeof(float) / setup_.splits);
     return options_.network ? options_.network(inputs)
                             : program::Definitions(model_.program["network"], inputs).outputs();
   }
@@ -90,8 +93,7 @@ class NetworkTraining {
     settings.seed = Random(options_.seed, member).bits();
     if (options_.progress) {
       settings.progress = [this, member](const Progress& fit) {
-        setup_.report(member, setup_.splits, fit);
-        return true;
+        return setup_.report(member, setup_.splits, fit);
       };
     }
     networks_.members.push_back(std::move(network));

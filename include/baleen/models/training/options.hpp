@@ -7,10 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "baleen/core/memo.hpp"
 #include "baleen/data/events/recipe.hpp"
 #include "baleen/models/network_contract.hpp"
 #include "baleen/models/program/program.hpp"
-#include "baleen/nn/fit_job.hpp"
+#include "baleen/models/training/limits.hpp"
 
 namespace baleen {
 
@@ -60,7 +61,22 @@ struct TrainOptions {
   std::shared_ptr<Device> device{};
   /// Returning false makes `train` throw.
   std::function<bool(const TrainProgress&)> progress{};
+  /// A fit that could take more throws OverLimit before it starts.
+  FitCost limit = FitCost::unlimited();
+  /// Keeps encoded columns and trained parts for later calls. They may differ only in their
+  /// programs, or in tables of different lengths.
+  Memo* memo = nullptr;
 };
+
+/// For training on some of a table's rows, which no longer show that a column merely numbers them.
+inline TrainOptions ignoring_row_numbers(const Table& table, TrainOptions options) {
+  for (const Column& column : table.columns()) {
+    const bool is_named = std::ranges::count(options.categorical, column.name()) > 0;
+    if (column.is_numeric() && !is_named && Schema::counts_rows(column.numbers()))
+      options.ignore.push_back(column.name());
+  }
+  return options;
+}
 
 /// The program that `options` ask for, with every setting filled in.
 inline Json program_of(const TrainOptions& options) {

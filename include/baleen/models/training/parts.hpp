@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -40,12 +41,14 @@ class Derivation {
 
   Table run() {
     const Json& features = model_.program["features"];
-    DerivedFeatures& derived = model_.derived.emplace(
-        DerivedFeatures{setup_.fit_schema(program::fewest_level_rows(model_.program)),
-                        features["keep_columns"], features["week_summaries"]});
+    DerivedFeatures& derived = model_.derived.emplace(DerivedFeatures{
+        setup_.schema_with(program::fewest_level_rows(model_.program)), features["keep_columns"],
+        features["week_summaries"], features["formulas"]});
     Table result = derived.keeps_columns ? derived.columns_of(table_) : Table();
     if (derived.week_summaries) add_week_summaries(table_, derived.source.series, result);
-    add_label_features(derived, result);
+    const Inputs inputs = derived.source.read(table_);
+    program::add_formulas(derived.formulas, derived.source, inputs, setup_.pool, result);
+    add_label_features(derived, inputs, result);
     for (const auto& [name, part] : model_.program["parts"].items()) add_part(name, part, result);
     require(model_.parts.empty() ||
                 std::ranges::any_of(model_.parts,
@@ -55,12 +58,13 @@ class Derivation {
   }
 
  private:
-  void add_label_features(DerivedFeatures& derived, Table& to) const {
+  /// About what a trained part and its outputs take.
+  static constexpr std::size_t kBytesARow = 256;
+
+  void add_label_features(DerivedFeatures& derived, const Inputs& inputs, Table& to) const {
     const Json& features = model_.program["features"];
-    const Inputs inputs = derived.source.read(table_);
     const Sample sample{derived.source, inputs,       setup_.labels, setup_.rows, {},
                         setup_.pool,    options_.seed};
-    setup_.look_for_leaks(derived.source, inputs);
     const program::Need encoding = features["target_encoding"];
     require(encoding != program::Need::kRequired || !derived.source.categories.empty(),
             "target encoding needs a category, and the table has none");
@@ -88,16 +92,26 @@ class Derivation {
       return part.add_columns({}, table_.rows(), to);
     }
     try {
-      Trained trained = train_part(settings, labels);
-      Predictions outputs =
-          trained.model.predict(table_, {role.gives_embedding, options_.threads, options_.device});
-      for (std::size_t i = 0; i < trained.held_out.size(); ++i)
-        outputs.ltv[trained.held_out[i]] = trained.scores[i];
-      part.model = std::make_shared<const Model>(std::move(trained.model));
+      Predictions outputs;
+      std::tie(part.model, outputs) = setup_.remembered(
+          message("part ", setup_.label_folds().count(), ' ', model_.derived->source.min_level_rows,
+                  settings),
+          kBytesARow, [&] { return with_outputs(train_part(settings, labels), role); });
       part.add_columns(outputs, table_.rows(), to);
+    } catch (const OverLimit&) {
+      throw;
     } catch (const Error& error) {
       fail("in the part '", name, "', whose settings start with '", name, ".': ", error.what());
     }
+  }
+
+  std::pair<std::shared_ptr<const Model>, Predictions> with_outputs(Trained trained,
+                                                                    program::PartRole role) const {
+    Predictions outputs =
+        trained.model.predict(table_, {role.gives_embedding, options_.threads, options_.device});
+    for (std::size_t i = 0; i < trained.held_out.size(); ++i)
+      outputs.ltv[trained.held_out[i]] = trained.scores[i];
+    return {std::make_shared<const Model>(std::move(trained.model)), std::move(outputs)};
   }
 
   /// Such as the refunds of a table that has hardly any.
@@ -117,7 +131,8 @@ class Derivation {
                          .seed = options_.seed,
                          .threads = options_.threads,
                          .device = options_.device,
-                         .progress = options_.progress};
+                         .progress = options_.progress,
+                         .limit = options_.limit};
     options.program["training"]["folds"] = setup_.label_folds().count();
     if (program::role_of(settings).gives_embedding)
       options.program["calibration"]["match_total"] = false;

@@ -52,29 +52,27 @@ class TrainingSetup : public Trained {
   void choose_features(std::optional<Table> derived) {
     derived_ = std::move(derived);
     if (derived_) table = &*derived_;
-    model.schema = fit_schema(model.program["features"]["min_level_rows"]);
-    if (!derived_) look_for_leaks(model.schema, model.schema.read(*table));
+    model.schema = schema_with(model.program["features"]["min_level_rows"]);
   }
 
-  Schema fit_schema(int min_level_rows) {
-    SchemaOptions settings{options.ignore, options.categorical, min_level_rows};
-    settings.keeps_missing = model.program.contains("poisson_tree");
-    std::ranges::copy(horizon_columns(users_, options.target),
-                      std::back_inserter(settings.exclude));
-    for (const std::string& name : {options.id, options.weight, options.exposure, options.time}) {
-      if (!name.empty()) settings.exclude.push_back(name);
-    }
-    for (std::vector<std::string>* names : {&settings.exclude, &settings.categorical})
-      std::erase_if(*names,
-                    [&](const std::string& name) { return derived_ && !derived_->contains(name); });
-    Schema schema = Schema::fit(*table, rows, settings, pool);
-    // Find out now, and not when saving, that a name cannot be stored.
-    with_json_errors("column names and levels must be UTF-8", [&] { return Json(schema).dump(); });
+  /// make(), or what it gave to another program. `key` names all else that it depends on.
+  template <class Make>
+  auto remembered(const std::string& key, std::size_t bytes_a_row, const Make& make) const {
+    if (options.memo == nullptr || derived_) return make();
+    return *options.memo->get(message(users_.rows(), " rows: ", key), bytes_a_row * users_.rows(),
+                              make);
+  }
+
+  /// The features of `table`. If that is the user's own, it also looks for leaks.
+  Schema schema_with(int min_level_rows) {
+    const bool keeps_missing = model.program.contains("poisson_tree");
+    const std::string key = message("schema ", min_level_rows, ' ', keeps_missing);
+    Schema schema = remembered(key, 1, [&] { return fit_schema(min_level_rows, keeps_missing); });
+    if (derived_) return schema;
+    model.suspected_leaks = remembered("leaks of " + key, 1, [&] {
+      return suspected_leaks({schema, schema.read(*table), labels, mature(rows), {}, pool});
+    });
     return schema;
-  }
-
-  void look_for_leaks(const Schema& schema, const Inputs& inputs) {
-    model.suspected_leaks = suspected_leaks({schema, inputs, labels, mature(rows), {}, pool});
   }
 
   /// Without the rows of weight 0.
@@ -101,10 +99,14 @@ class TrainingSetup : public Trained {
     return some;
   }
 
-  void report(int member, int members, const Progress& fit) const {
-    require(!options.progress || options.progress({member + 1, members, fit}),
-            "training was cancelled");
+  /// Says whether training goes on.
+  bool report(int member, int members, const Progress& fit) {
+    is_cancelled_ =
+        is_cancelled_ || (options.progress && !options.progress({member + 1, members, fit}));
+    return !is_cancelled_;
   }
+
+  void stop_if_cancelled() const { require(!is_cancelled_, "training was cancelled"); }
 
   /// As given, even where the learner takes a refund as 0; but 0 for a young user.
   const Column& target() const {
@@ -170,6 +172,23 @@ class TrainingSetup : public Trained {
   /// Above this, one fold holds out enough rows.
   static constexpr std::size_t kMostRowsForAllFolds = 1'000'000;
 
+  Schema fit_schema(int min_level_rows, bool keeps_missing) {
+    SchemaOptions settings{options.ignore, options.categorical, min_level_rows};
+    settings.keeps_missing = keeps_missing;
+    std::ranges::copy(horizon_columns(users_, options.target),
+                      std::back_inserter(settings.exclude));
+    for (const std::string& name : {options.id, options.weight, options.exposure, options.time}) {
+      if (!name.empty()) settings.exclude.push_back(name);
+    }
+    for (std::vector<std::string>* names : {&settings.exclude, &settings.categorical})
+      std::erase_if(*names,
+                    [&](const std::string& name) { return derived_ && !derived_->contains(name); });
+    Schema schema = Schema::fit(*table, rows, settings, pool);
+    // Find out now, and not when saving, that a name cannot be stored.
+    with_json_errors("column names and levels must be UTF-8", [&] { return Json(schema).dump(); });
+    return schema;
+  }
+
   bool is_mature(Row row) const {
     return horizons.gains.empty() || !std::isnan(horizons.gains.back()[row]);
   }
@@ -216,6 +235,7 @@ class TrainingSetup : public Trained {
   std::optional<Table> derived_;
   std::optional<Folds> folds_;
   Split by_time_;
+  bool is_cancelled_ = false;
 };
 
 }  // namespace baleen::detail

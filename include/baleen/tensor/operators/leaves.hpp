@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "baleen/core/dataset.hpp"
@@ -20,7 +21,33 @@ inline Tensor parameter(const Shape& shape, const std::vector<float>& values) {
   return graph::stored(Kind::kParameter, shape, {values.begin(), values.end()});
 }
 
+/// While it lives, the layers that this thread makes can have only so many weights in all.
+class WeightLimit {
+ public:
+  explicit WeightLimit(double most) : most_(most), outer_(std::exchange(current(), this)) {}
+  WeightLimit(const WeightLimit&) = delete;
+  WeightLimit& operator=(const WeightLimit&) = delete;
+  ~WeightLimit() { current() = outer_; }
+
+  static void count(int weights) {
+    WeightLimit* limit = current();
+    if (limit != nullptr && (limit->made_ += weights) > limit->most_)
+      throw OverLimit(message("the network has more than ", limit->most_, " weights"));
+  }
+
+ private:
+  static WeightLimit*& current() {
+    thread_local WeightLimit* limit = nullptr;
+    return limit;
+  }
+
+  double most_;
+  double made_ = 0;
+  WeightLimit* outer_;
+};
+
 inline Tensor filled_parameter(const Shape& shape, float value) {
+  WeightLimit::count(shape.size());
   return graph::stored(Kind::kParameter, shape, Floats(shape.size(), value));
 }
 
