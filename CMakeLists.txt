@@ -31,6 +31,15 @@ target_include_directories(baleen-headers SYSTEM INTERFACE ${BALEEN_XSIMD_INCLUD
 target_compile_features(baleen-headers INTERFACE cxx_std_20)
 target_link_libraries(baleen-headers INTERFACE Threads::Threads)
 
+# For search/agents/http_chat.hpp.
+find_package(CURL 7.66 QUIET)
+if(CURL_FOUND)
+  add_library(baleen-http INTERFACE)
+  add_library(baleen::http ALIAS baleen-http)
+  target_link_libraries(baleen-http INTERFACE baleen::baleen CURL::libcurl)
+  target_compile_definitions(baleen-http INTERFACE BALEEN_WITH_CURL)
+endif()
+
 if(BALEEN_WITH_CUDA)
   include(cmake/Cuda.cmake)
 endif()

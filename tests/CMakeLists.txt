@@ -35,6 +35,8 @@ endforeach()
 
 baleen_add_tests(gpu baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen-cuda>)
 
+baleen_add_tests(search baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen-http>)
+
 if(rapidcheck_FOUND)
   baleen_add_tests(data baleen::baleen rapidcheck)
   baleen_add_tests(metrics baleen::baleen rapidcheck)

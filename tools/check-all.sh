@@ -4,7 +4,7 @@
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-LIBRARY=(core math tensor nn data metrics trees classic models gpu)
+LIBRARY=(core math tensor nn data metrics trees classic models search gpu)
 
 # Builds and runs test programs in build/$1, configured with the remaining options.
 test_in() {
@@ -24,7 +24,7 @@ check_asan() {
 }
 
 check_tsan() {
-  local LIBRARY=(core tensor nn trees classic models gpu)
+  local LIBRARY=(core tensor nn trees classic models search gpu)
   test_in tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread -DBALEEN_KERNEL_OPTIMIZATION=-O1
 }
 

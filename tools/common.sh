@@ -34,7 +34,8 @@ need_python() {
 
 # What the library and the tool need. Debian has no Arrow, so it comes from Apache's own wheel.
 need_build_tools() {
-  need_packages g++ cmake make python3-pip libxsimd-dev nlohmann-json3-dev libcli11-dev tzdata
+  need_packages g++ cmake make python3-pip libxsimd-dev nlohmann-json3-dev libcli11-dev tzdata \
+    libcurl4-openssl-dev
   [ -d build/arrow/pyarrow ] ||
     python3 -m pip install -q --disable-pip-version-check --no-deps --only-binary :all: \
       --target build/arrow 'pyarrow>=24,<28'

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/tool.hpp"
+#include "support/scripted_server.hpp"
 
 namespace baleen::test {
 namespace {
@@ -180,6 +181,36 @@ TEST_F(Commands, ComparesModelsSideBySide) {
             json["models"][1]["metrics"]["rmse"]["high"]);
   EXPECT_TRUE(json["models"][1]["metrics"]["recall"]["value"].is_null());
   expect_refusal(run(command + "tree,best"), "there is no model 'best'");
+}
+
+TEST_F(Commands, SearchesAndWritesTheModelItsProgramAndAReport) {
+  const std::string command =
+      "search users.csv --target ltv --id user_id --trials 6 --set epochs=3 --out model ";
+  const Result result = run(command + "--journal journal --program best.json --report page.html");
+  EXPECT_THAT(result.out, HasSubstr("On 60 sealed test rows")) << result.err;
+  EXPECT_THAT(read("page.html"), HasSubstr("Search tree"));
+  EXPECT_EQ(run("train users.csv --target ltv --id user_id --model best.json --out again").status,
+            0);
+  EXPECT_EQ(read("again"), read("model"));
+  const auto json = nlohmann::json::parse(run(command + "--journal journal --json").out);
+  EXPECT_EQ(json["trials"].size(), 6);
+  EXPECT_EQ(json["front"][0], json["winner"]);
+  expect_refusal(run(command + "--journal users.csv"), "would overwrite the input");
+  expect_refusal(run(command + "--journal model"), "cannot both be");
+  expect_refusal(run(command + "--journal best.json"), "not a journal");
+}
+
+TEST_F(Commands, SearchesWithALanguageModel) {
+  ScriptedServer server({http_reply(200, completion(R"({"edits": ["shallower trees"]})")),
+                         http_reply(200, completion(R"({"boost": {"depth": 2}})"))});
+  const Result result =
+      run("search users.csv --target ltv --id user_id --trials 2 --roots boost "
+          "--out model --llm " +
+          server.url());
+  if (result.err.find("without libcurl") != std::string::npos) GTEST_SKIP() << result.err;
+  EXPECT_THAT(result.err,
+              testing::AllOf(HasSubstr("\"shallower trees\": Gini"), HasSubstr("68 tokens")));
+  EXPECT_THAT(server.finish().at(0), testing::Not(HasSubstr("sterreich")));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 
-#include "baleen/models/train.hpp"
+#include "baleen/search/search.hpp"
 #include "gpu/backends.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -31,6 +31,14 @@ TEST_P(GpuModels, EveryPresetTrainsOnEitherDeviceAndScoresOnBoth) {
     EXPECT_GT(*from_gpu.evaluate(fresh, {.device = device()}).gini,
               *from_cpu.evaluate(fresh).gini - 0.08);
   }
+}
+
+TEST_P(GpuModels, ASearchRunsNetworksAndTreesInOneRound) {
+  const search::Result result = search::find_model(
+      synthetic_game(1000, 1),
+      {.target = "ltv", .id = "user", .settings = {"epochs=2", "hidden=[8]"}, .device = device()},
+      {.trials = 3, .roots = {"ziln", "ridge", "expltv"}});
+  EXPECT_EQ(result.standings.ranking().size(), 3);
 }
 
 BALEEN_ON_EVERY_BACKEND(GpuModels);

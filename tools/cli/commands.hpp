@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,33 @@ struct LogArguments {
   bool keep_immature = false;
 };
 
+/// A 0 stands for the library's default.
+struct SearchArguments {
+  int trials = 0;
+  double seconds = 0;
+  std::string method = "both";
+  std::vector<std::string> roots;
+  std::vector<double> weights;
+  std::optional<double> total_tolerance;
+  int ensemble = 0;
+  int round_width = 0;
+  double trial_seconds = 0;
+  double trial_work = 0;
+  double trial_megabytes = 0;
+  double latency = 0;
+  bool may_keep_rows = false;
+  std::string journal;
+  std::string report;
+  std::string program;
+
+  std::string llm_url;
+  std::string llm_api = "openai";
+  std::string llm_model;
+  double llm_tokens = 0;
+  int llm_reply_tokens = 0;
+  double llm_timeout = 0;
+};
+
 /// Everything that the command line can say; each command reads its own part.
 struct Arguments {
   std::vector<std::string> tables;
@@ -37,6 +65,7 @@ struct Arguments {
   std::string out;
   FileFormat format;
   LogArguments log;
+  SearchArguments search;
   std::uint64_t seed = 0;
   int threads = 0;
   std::string device = "cpu";
@@ -82,6 +111,7 @@ void run_train(const Arguments& arguments);
 void run_predict(const Arguments& arguments);
 void run_evaluate(const Arguments& arguments);
 void run_compare(const Arguments& arguments);
+void run_search(const Arguments& arguments);
 void run_explain(const Arguments& arguments);
 void run_models(const Arguments& arguments);
 void run_demo(const Arguments& arguments);

@@ -220,6 +220,15 @@ void add_training(CLI::App& command, Arguments& a) {
                      "The value from which a user is a whale (default: the top 0.7%)");
 }
 
+void add_split_by_time(CLI::App& command, Arguments& a) {
+  CLI::Option* time =
+      command.add_option("--split-by-time", a.split_by_time,
+                         "Hold out the latest rows by this column, not random ones");
+  command
+      .add_option("--gap", a.gap, "End training this long before the held-out rows; days for dates")
+      ->needs(time);
+}
+
 void add_train(CLI::App& app, Arguments& a) {
   CLI::App& train = add_command(app, "train", "Learn a model from a table of users or a log", a,
                                 with_target<run_train>);
@@ -227,11 +236,7 @@ void add_train(CLI::App& app, Arguments& a) {
   train.add_option("--out", a.out, "The model file to write")->required();
   train.add_option("--model", a.model,
                    "A name from 'baleen models', or a .json program (default: expltv)");
-  CLI::Option* time = train.add_option("--split-by-time", a.split_by_time,
-                                       "Hold out the latest rows by this column, not random ones");
-  train
-      .add_option("--gap", a.gap, "End training this long before the held-out rows; days for dates")
-      ->needs(time);
+  add_split_by_time(train, a);
 }
 
 void add_predict(CLI::App& app, Arguments& a) {
@@ -279,6 +284,68 @@ void add_compare(CLI::App& app, Arguments& a) {
   compare.add_flag("--json", a.json, "Print JSON");
 }
 
+void add_language_model(CLI::App& search, SearchArguments& s) {
+  const char* group = "Language model; a key is read from BALEEN_LLM_KEY";
+  CLI::Option* url =
+      search.add_option("--llm", s.llm_url, "Its address, such as http://127.0.0.1:8080/v1")
+          ->group(group);
+  const auto add = [&](const char* name, auto& value, const char* description) {
+    return search.add_option(name, value, description)->group(group)->needs(url);
+  };
+  add("--llm-api", s.llm_api, "What the server speaks (default: openai)")
+      ->check(CLI::IsMember({"openai", "anthropic"}));
+  add("--llm-model", s.llm_model, "The model's name at that server");
+  add("--llm-tokens", s.llm_tokens, "The most tokens to spend (default: 2 million)")
+      ->check(CLI::PositiveNumber);
+  add("--llm-reply-tokens", s.llm_reply_tokens, "The most for one reply (default: 1024)")
+      ->check(CLI::PositiveNumber);
+  add("--llm-timeout", s.llm_timeout, "Seconds for one reply (default: 120)")
+      ->check(CLI::PositiveNumber);
+}
+
+void add_search(CLI::App& app, Arguments& a) {
+  SearchArguments& s = a.search;
+  CLI::App& search = add_command(app, "search", "Find the best model for a table of users or a log",
+                                 a, with_target<run_search>);
+  add_training(search, a);
+  add_split_by_time(search, a);
+  search.add_option("--out", a.out, "The model file to write")->required();
+  search.add_option("--program", s.program, "A .json file for the winning program");
+  search.add_option("--report", s.report, "An HTML page to write");
+  search.add_option("--journal", s.journal,
+                    "A file that records the search, which resumes from it");
+  search.add_flag("--json", a.json, "Print JSON");
+  const auto add_amount = [&](const char* name, auto& value, const char* description) {
+    return search.add_option(name, value, description)->check(CLI::PositiveNumber)->group("Search");
+  };
+  add_amount("--trials", s.trials,
+             "How many candidates to run (default: 100, or as many as --seconds allows)");
+  add_amount("--seconds", s.seconds, "About how long all of it may take");
+  search.add_option("--method", s.method, "The stages to run (default: both)")
+      ->check(CLI::IsMember({"both", "tree", "islands", "random"}))
+      ->group("Search");
+  add_list(search, "--roots", s.roots, "Names or .json programs to start from")->group("Search");
+  add_list(search, "--metric-weights", s.weights,
+           "Of Gini, Spearman, RMSE and error rate (default: 35,25,20,20)")
+      ->expected(4)
+      ->group("Search");
+  search
+      .add_option("--total-tolerance", s.total_tolerance,
+                  "The share by which a winner's total may be off (default: 0.1)")
+      ->group("Search");
+  add_amount("--ensemble", s.ensemble, "Also try the mean of this many of the best models");
+  add_amount("--round-width", s.round_width, "How many candidates run side by side (default: 8)");
+  add_amount("--trial-seconds", s.trial_seconds, "The most time for a candidate (default: 600)");
+  add_amount("--trial-work", s.trial_work,
+             "The most operations for each row of a fit (default: 1e8)");
+  add_amount("--trial-megabytes", s.trial_megabytes, "The most memory for a fit (default: 2048)");
+  add_amount("--latency", s.latency, "The most microseconds to score a row");
+  search
+      .add_flag("--may-keep-rows", s.may_keep_rows, "Allow models whose file holds training rows")
+      ->group("Search");
+  add_language_model(search, s);
+}
+
 void add_explain(CLI::App& app, Arguments& a) {
   CLI::App& explain = add_command(
       app, "explain", "Print a model's rules, importances or coefficients", a, run_explain);
@@ -298,6 +365,7 @@ int run(int count, char** words) {
   add_predict(app, a);
   add_evaluate(app, a);
   add_compare(app, a);
+  add_search(app, a);
   add_explain(app, a);
   add_simulate(app, a);
   add_command(app, "models", "List the models", a, run_models)

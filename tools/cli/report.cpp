@@ -38,6 +38,20 @@ std::vector<Headline> headlines(const Evaluation& e) {
 
 Json json_of(Metric value) { return value ? Json(*value) : Json(); }
 
+Json json_of(const Estimates& estimates) {
+  Json json;
+  for (const auto& [name, part] :
+       {std::pair{"metrics", &Estimates::own}, {"difference", &Estimates::difference}}) {
+    for (std::size_t k = 0; k < kComparedMetrics.size(); ++k) {
+      const Estimate& estimate = (estimates.*part)[k];
+      json[name][std::string(kComparedMetrics[k])] = {{"value", json_of(estimate.value)},
+                                                      {"low", json_of(estimate.low)},
+                                                      {"high", json_of(estimate.high)}};
+    }
+  }
+  return json;
+}
+
 Metric over_mean(Metric error, const ErrorSums& group) {
   return error && group.actual != 0 ? *error / std::abs(*group.mean_actual()) : Metric();
 }
@@ -178,17 +192,48 @@ void print_json(std::ostream& out, const Comparison& comparison) {
   Json json{{"rows", comparison.rows}, {"payers", comparison.payers}, {"folds", comparison.folds}};
   for (const Comparison::Entry& entry : comparison.entries) {
     Json model{{"model", entry.model}, {"seconds", entry.seconds}};
-    for (const auto& [name, part] :
-         {std::pair{"metrics", &Estimates::own}, {"difference", &Estimates::difference}}) {
-      for (std::size_t k = 0; k < kComparedMetrics.size(); ++k) {
-        const Estimate& estimate = (entry.estimates.*part)[k];
-        model[name][std::string(kComparedMetrics[k])] = {{"value", json_of(estimate.value)},
-                                                         {"low", json_of(estimate.low)},
-                                                         {"high", json_of(estimate.high)}};
-      }
-    }
+    model.update(json_of(entry.estimates));
     json["models"].push_back(model);
   }
+  out << json.dump(2) << '\n';
+}
+
+void print_search(std::ostream& out, const search::Findings& found) {
+  constexpr std::size_t kMostRows = 10;
+  const std::span<const int> front = found.standings.front();
+  out << "Trial " << found.winner << " wins among " << found.trials.size()
+      << ". The best of the Pareto front, on validation rows:\n\n";
+  print_row(out, "Trial", 6, {"Score", "Gini", "Spearman", "RMSE", "Error rate", "Total off"}, 11);
+  for (const int id : front.first(std::min(front.size(), kMostRows))) {
+    const search::Outcome& outcome = found.trials[id].outcome;
+    std::vector<std::string> cells{fixed(found.standings[id]->score, 3)};
+    for (const double value : outcome.measures.values()) cells.push_back(fixed(value, 4));
+    cells.push_back(fixed(100 * outcome.total_error, 1) + '%');
+    print_row(out, message(id), 6, cells, 11);
+  }
+  out << '\n'
+      << found.verdict.text() << "\nIts test total is "
+      << interval_text(found.verdict.winner.own[4], false) << " times the actual one.\n";
+}
+
+void print_json(std::ostream& out, const search::Findings& found) {
+  const search::Verdict& verdict = found.verdict;
+  baleen::Json trials = found.trials;
+  for (const int id : found.standings.ranking()) {
+    trials[id]["score"] = found.standings[id]->score;
+    trials[id]["may_win"] = found.standings[id]->may_win;
+  }
+  const Json json{{"winner", found.winner},
+                  {"test",
+                   {{"rows", verdict.rows},
+                    {"beats_baseline", verdict.beats_baseline()},
+                    {"baseline_name", verdict.baseline_name},
+                    {"baseline", json_of(verdict.baseline)["metrics"]},
+                    {"winner", json_of(verdict.winner)}}},
+                  {"front", found.standings.front()},
+                  {"early_end", found.early_end},
+                  {"tokens", found.tokens},
+                  {"trials", Json(trials)}};
   out << json.dump(2) << '\n';
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "baleen/eval/comparison.hpp"
+#include "baleen/search/result.hpp"
 
 namespace baleen::cli {
 
@@ -26,6 +27,11 @@ void print_json(std::ostream& out, const Evaluation& evaluation, const FlagCount
 void print_comparison(std::ostream& out, const Comparison& comparison);
 
 void print_json(std::ostream& out, const Comparison& comparison);
+
+/// The Pareto front, and the verdict of the test rows.
+void print_search(std::ostream& out, const search::Findings& found);
+
+void print_json(std::ostream& out, const search::Findings& found);
 
 /// A number with so many decimals, or "undefined".
 std::string fixed(Metric value, int decimals);
