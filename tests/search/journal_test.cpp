@@ -33,7 +33,7 @@ TEST_F(Journals, ReadBackExactlyAndDropALineThatWasCut) {
 
 TEST_F(Journals, RefuseOtherFilesAndLeaveThemAlone) {
   const std::string whole = test::read_bytes(path);
-  EXPECT_ERROR(Journal(path, "other"), "other rows, columns or seed");
+  EXPECT_ERROR(Journal(path, "other"), "other rows");
   const std::pair<std::string, const char*> cases[]{
       {"user,ltv\n1,2", "not a journal"},
       {"no line end", "not a journal"},

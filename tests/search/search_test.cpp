@@ -201,6 +201,28 @@ TEST_F(Searches, ScoresThatAreTooLowCannotWin) {
   EXPECT_EQ(find_model(table, training(), options).winner, 0);
 }
 
+TEST_F(Searches, CheckTheTotalWithTheWeights) {
+  const Values y = table["y"].numbers();
+  table.add_numbers("w", generated(1500, [&](int i) { return y[i] > 0 ? 1 : 10; }));
+  TrainOptions options = training();
+  options.weight = "w";
+  const Result result = find_model(table, options, small(2));
+  EXPECT_LT(std::abs(result.trials[0].outcome.total_error), 0.25);
+}
+
+TEST_F(Searches, TakeTheNextIfTheBestCannotLearnFromAllRows) {
+  table = replacing(table, "y", [](double y, std::size_t row) { return row == 1499 ? -1 : y; });
+  table.add_numbers("day", generated(1500, [](int i) { return i / 3; }));
+  const Result result =
+      find_model(table, {.target = "y", .ignore = {"mean"}, .time = "day"},
+                 {.trials = 2,
+                  .roots = files({R"({"base": "poisson"})",
+                                  R"({"base": "early-spend", "multiplier": {"column": "b"}})"}),
+                  .reward = {.total_tolerance = 1}});
+  EXPECT_THAT(result.standings.ranking(), ElementsAre(0, 1));
+  EXPECT_EQ(result.winner, 1);
+}
+
 TEST_F(Searches, StopWeakCandidatesEarlyOnALargeTable) {
   const Result result = find_model(mixed_table(12000, 1), training(), small(24));
   EXPECT_THAT(statuses(result), testing::Contains(Status::kStoppedEarly));

@@ -84,10 +84,10 @@ struct Data {
   }
 
   /// Differs if the stored outcomes of one search would not hold in the other.
-  std::string fingerprint() const {
+  std::string fingerprint(const Json& other_choices) const {
     std::uint64_t sum = checksum(
-        text_of(Json{options.target, options.id, options.weight, options.exposure, options.ignore,
-                     options.categorical, options.whale_threshold, options.seed}));
+        text_of(Json{other_choices, options.target, options.id, options.weight, options.exposure,
+                     options.ignore, options.categorical, options.whale_threshold, options.seed}));
     const auto add = [&](auto values) {
       sum = checksum({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, sum);
     };

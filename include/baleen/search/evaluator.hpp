@@ -101,12 +101,14 @@ class Evaluator {
     if (microseconds > limits_.microseconds)
       throw OverLimit(message("scoring took ", microseconds, " microseconds a row"));
 
-    Outcome outcome = measure(labels_, ltv, users_);
+    Outcome outcome =
+        measure(labels_, ltv, users_,
+                options.weight.empty() ? Values() : data_.validation[options.weight].numbers());
     outcome.training_seconds = training_seconds;
-    // The total that the model learned is as much a matter of luck.
-    outcome.total_noise *=
-        std::sqrt(1 + static_cast<double>(ltv.size()) / static_cast<double>(data_.training.rows()));
-    const Metric on_seen = gini(seen_[options.target].numbers(), scores(model, seen_, options));
+    const Values seen_labels = seen_[options.target].numbers();
+    const std::vector<double> seen_scores = scores(model, seen_, options);
+    widen_noise(outcome, *errors(seen_labels, seen_scores).rmse());
+    const Metric on_seen = gini(seen_labels, seen_scores);
     outcome.diagnostics.overfit = on_seen.value_or(outcome.measures.gini) - outcome.measures.gini;
     if (const std::vector<int>& best = model.held_out.best_epochs; !best.empty()) {
       const Json& program = model.program;
@@ -116,6 +118,16 @@ class Evaluator {
               .get<double>();
     }
     return outcome;
+  }
+
+  /// Validation rows without a whale understate their own noise, and the total that the model
+  /// learned is a matter of luck too.
+  void widen_noise(Outcome& outcome, double training_rmse) const {
+    const double share =
+        static_cast<double>(labels_.values.size()) / static_cast<double>(data_.training.rows());
+    outcome.total_noise *= std::sqrt(1 + share);
+    if (training_rmse > outcome.measures.rmse && outcome.measures.rmse > 0)
+      outcome.total_noise *= training_rmse / outcome.measures.rmse;
   }
 
   static std::vector<double> scores(const Model& model, const Table& users,

@@ -51,7 +51,7 @@ inline std::vector<Island> parents_for(int generation, const Trials& trials,
   for (int past = 0; past < generation; ++past) {
     for (int id = 0; id < std::ssize(trials); ++id) {
       if (trials[id].stage == Stage::kIslands && trials[id].generation == past)
-        islands.at(trials[id].island).push_back(id);
+        islands[trials[id].island % options.count].push_back(id);
     }
     Island all_elites;
     for (Island& island : islands) {

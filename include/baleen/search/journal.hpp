@@ -100,7 +100,7 @@ class Journal {
     require(header["baleen_journal"] == kFormatVersion, "it is of format ",
             header["baleen_journal"], ", and this version reads ", kFormatVersion);
     require(header.at("data") == fingerprint,
-            "it is of other rows, columns or seed; name a new file");
+            "it is of other rows, columns, roots or seed; name a new file");
   }
 
   void apply(const Json& entry) {

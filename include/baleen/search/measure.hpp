@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "baleen/data/splits.hpp"
@@ -13,8 +14,10 @@
 
 namespace baleen::search {
 
-/// Throws if a score is not finite. `users` groups the rows whose errors go together.
-inline Outcome measure(const Ranked& labels, Values scores, const Grouping& users) {
+/// Throws if a score is not finite. `users` groups the rows whose errors go together. Weights count
+/// in the total alone, as they do in calibration.
+inline Outcome measure(const Ranked& labels, Values scores, const Grouping& users,
+                       Values weights = {}) {
   const Values y = labels.values;
   const ErrorSums sums = errors(y, scores);
   const Ranked ranked(scores);
@@ -24,14 +27,17 @@ inline Outcome measure(const Ranked& labels, Values scores, const Grouping& user
                    *sums.rmse(), *sums.error_rate()}};
   require(std::isfinite(outcome.measures.rmse), "the squared errors are too large to add up");
 
-  const double total = sums.actual != 0 ? std::abs(sums.actual) : sums.actual_size;
-  outcome.total_error = (sums.predicted - sums.actual) / total;
-  std::vector<double> misses(users.count, -outcome.total_error / users.count);
-  double above_zero = 0, losses = 0;
+  std::vector<double> misses(users.count);
+  double actual = 0, above_zero = 0, losses = 0;
   for (std::size_t row = 0; row < y.size(); ++row) {
-    misses[users.of_row[row]] += (scores[row] - y[row]) / total;
+    const double weight = weights.empty() ? 1 : weights[row];
+    actual += weight * y[row];
+    misses[users.of_row[row]] += weight * (scores[row] - y[row]);
     if (scores[row] > 0) ++above_zero, losses += y[row] < 0 ? 1 : 0;
   }
+  for (double& miss : misses) miss /= actual != 0 ? std::abs(actual) : sums.actual_size;
+  outcome.total_error = std::accumulate(misses.begin(), misses.end(), 0.0);
+  for (double& miss : misses) miss -= outcome.total_error / users.count;
   outcome.total_noise = std::sqrt(baleen::detail::dot(misses, misses));
 
   Diagnostics& diagnostics = outcome.diagnostics;

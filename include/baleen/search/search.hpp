@@ -22,7 +22,7 @@
 namespace baleen::search {
 
 struct Result : Findings {
-  /// The winner, trained on all rows after its test.
+  /// The winner, trained on all rows.
   Model model;
 };
 
@@ -35,24 +35,34 @@ class Search {
         data_(table, training),
         roots_(find_roots(training.settings)),
         evaluator_(data_, options.limits),
-        journal_(options.journal, data_.fingerprint()),
+        journal_(options.journal, data_.fingerprint({options.roots, training.settings,
+                                                     options.limits.may_keep_rows})),
         threads_(ThreadPool(training.threads).threads()) {
+    require(options.ensemble == 0 || training.exposure.empty(), "an ensemble takes no exposure");
     agents_->tokens = journal_.tokens();
+    agents_->on_spending = [this] { journal_.set_tokens(agents_->tokens); };
+  }
+  Search(const Search&) = delete;
+  Search& operator=(const Search&) = delete;
+  ~Search() {
+    agents_->on_spending = [] {};
   }
 
   Result run() {
     if (journal_.winner()) {
       early_end_ = "the journal's search has ended, and has used its test rows";
-    } else {
-      explore();
-      journal_.set_winner(choose_winner());
+      return finish(*journal_.winner());
     }
-    const int winner = *journal_.winner();
-    TrainOptions options = data_.options;
-    options.program = trials()[winner].program;
-    return {{trials(), standings(), winner, judge(table_, data_, options.program), early_end_,
-             agents_->tokens},
-            train(table_, options)};
+    explore();
+    // A program can fail on rows that it has not met, as a model of counts does on a refund.
+    const std::vector<int> ids = possible_winners();
+    for (std::size_t i = 0;; ++i) {
+      try {
+        return finish(ids[i]);
+      } catch (const Error&) {
+        if (journal_.winner() || i + 1 == ids.size()) throw;
+      }
+    }
   }
 
  private:
@@ -77,11 +87,7 @@ class Search {
         if (early_end_.empty()) round.propose(roots_);
       } catch (const BudgetSpent& error) {
         early_end_ = error.what();
-      } catch (const Error&) {
-        note_tokens();
-        throw;
       }
-      note_tokens();
       if (round.candidates().empty()) round.propose_ensemble();
       goes_on = !round.candidates().empty();
       if (goes_on) add(Trials(round.candidates()));
@@ -100,10 +106,6 @@ class Search {
             tried_,
             data_.options.seed,
             used / (used + std::max(0.0, seconds_left()))};
-  }
-
-  void note_tokens() {
-    if (agents_->tokens != journal_.tokens()) journal_.set_tokens(agents_->tokens);
   }
 
   void add(const Trials& round) {
@@ -126,14 +128,18 @@ class Search {
 
   void record(int id, Outcome outcome) {
     const std::lock_guard lock(recording_);
-    if (id > 0 && outcome.status == Status::kScored &&
+    if (has_deadline(id) && outcome.status == Status::kScored &&
         watch_.seconds() + seconds_to_finish(outcome) > options_.seconds)
       outcome = {.status = Status::kTimedOut,
                  .message = "too little time was left to train it on all rows",
                  .seconds = outcome.seconds};
     journal_.add_outcome(id, outcome);
-    if (const std::vector<int> ranking = standings().ranking(); !ranking.empty())
-      leaders_seconds_ = seconds_to_finish(trials()[ranking[0]].outcome);
+    if (const std::vector<int> ranking = standings().ranking(); !ranking.empty()) {
+      const Trial& leader = trials()[ranking[0]];
+      const auto members = static_cast<double>(members_of(leader.program).size());
+      leaders_seconds_ =
+          seconds_to_finish(leader.outcome) * std::max(1.0, options_.ensemble / members);
+    }
     if (options_.on_trial) options_.on_trial(id, trials()[id]);
   }
 
@@ -186,22 +192,38 @@ class Search {
     });
   }
 
-  /// No candidate takes more than a fifth of the time, but the first may, so that there is a model.
+  /// The first root has none, so that there is a model. Time for the ensemble is set aside.
+  bool has_deadline(int id) const { return id > 0 && trials()[id].stage != Stage::kEnsemble; }
+
   double seconds_for(int id) const {
-    if (id == 0 || trials()[id].stage == Stage::kEnsemble) return options_.limits.seconds;
+    if (!has_deadline(id)) return options_.limits.seconds;
     return std::min({options_.limits.seconds, options_.seconds / 5, seconds_left()});
   }
 
-  int choose_winner() const {
+  std::vector<int> possible_winners() const {
     const Standings all = standings();
-    require(!all.ranking().empty(), "no candidate could be trained; of '", trials()[0].edit,
+    std::vector<int> ids = all.ranking();
+    require(!ids.empty(), "no candidate could be trained; of '", trials()[0].edit,
             "': ", trials()[0].outcome.message);
-    const int best = all.ranking()[0];
-    require(all[best]->may_win,
+    require(all[ids[0]]->may_win,
             "no candidate's total holds on the validation rows; the best is off by ",
-            std::round(100 * trials()[best].outcome.total_error),
+            std::round(100 * trials()[ids[0]].outcome.total_error),
             "%. If the level of spend has moved, raise the total's tolerance");
-    return best;
+    std::erase_if(ids, [&](int id) { return !all[id]->may_win; });
+    return ids;
+  }
+
+  Result finish(int winner) {
+    TrainOptions options = data_.options;
+    options.program = trials()[winner].program;
+    Model model = train(table_, options);
+    options.program["training"]["folds"] = Evaluator::kFolds;
+    const Table open = table_.take(data_.sealed.train);
+    const Model judged = train(open, options);
+    if (!journal_.winner()) journal_.set_winner(winner);
+    const Verdict verdict = judge(judged, open, table_.take(data_.sealed.held_out), data_);
+    return {{trials(), standings(), winner, verdict, early_end_, agents_->tokens},
+            std::move(model)};
   }
 
   Stopwatch watch_;

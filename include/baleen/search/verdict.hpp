@@ -31,16 +31,11 @@ inline std::pair<std::string, std::vector<double>> baseline_scores(const Table& 
   }
 }
 
-/// Both learn from the training and validation rows.
-inline Verdict judge(const Table& table, const Data& data, const Json& winner) {
-  const Table open = table.take(data.sealed.train), test = table.take(data.sealed.held_out);
-  TrainOptions options = data.options;
-  options.program = winner;
-  options.program["training"]["folds"] = Evaluator::kFolds;
+/// The winner has learned from the `open` rows, and so does the baseline.
+inline Verdict judge(const Model& winner, const Table& open, const Table& test, const Data& data) {
+  const TrainOptions& options = data.options;
   const std::vector<double> own =
-      train(open, options)
-          .predict(test, {.threads = options.threads, .device = options.device})
-          .ltv;
+      winner.predict(test, {.threads = options.threads, .device = options.device}).ltv;
   const auto [name, simple] = baseline_scores(open, test, data);
   ThreadPool pool(options.threads);
   const std::vector<Estimates> estimates =

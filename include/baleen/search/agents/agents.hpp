@@ -2,6 +2,7 @@
 
 // The four roles of the AgentLTV paper. Agents only ever write programs, which are data.
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -63,6 +64,8 @@ class Agents {
 
   /// What language models have used. A resumed search sets it.
   double tokens = 0;
+  /// A search sets it, to record each change of `tokens` at once.
+  std::function<void()> on_spending = [] {};
 };
 
 }  // namespace baleen::search

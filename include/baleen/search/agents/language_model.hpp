@@ -92,6 +92,7 @@ class LanguageModelAgents final : public Agents {
       throw BudgetSpent("the language model's tokens were spent");
     const Reply reply = chat_(prompt);
     tokens += reply.tokens > 0 ? reply.tokens : most;
+    on_spending();
     if (reply.is_cut) throw InvalidReply("the reply was cut off; make it shorter", reply.text);
     // Models like to wrap their JSON in words or a code fence.
     const std::size_t first = reply.text.find('{'), last = reply.text.rfind('}');
