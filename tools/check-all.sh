@@ -19,13 +19,13 @@ test_in() {
 
 check_asan() {
   local LIBRARY=("${LIBRARY[@]}" cli)
-  test_in asan -DCMAKE_BUILD_TYPE=None -DBALEEN_KERNEL_OPTIMIZATION=-O1 \
+  test_in asan -DCMAKE_BUILD_TYPE=None -DBALEEN_KERNEL_OPTIMIZATION=-O2 \
     -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 }
 
 check_tsan() {
   local LIBRARY=(core tensor nn trees classic models search gpu)
-  test_in tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread -DBALEEN_KERNEL_OPTIMIZATION=-O1
+  test_in tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread -DBALEEN_KERNEL_OPTIMIZATION=-O2
 }
 
 check_clang() {

@@ -25,7 +25,7 @@ class Memo {
     if (const std::shared_ptr<const void> known = find(key))
       return std::static_pointer_cast<Value>(known);
     const Stopwatch watch;
-    const auto made = std::make_shared<Value>(make());
+    auto made = std::make_shared<Value>(make());
     keep({key, bytes, watch.seconds(), made});
     return made;
   }

@@ -31,8 +31,14 @@
 #error "Baleen's kernels need x86-64 or 64-bit Arm"
 #endif
 
+// With a sanitizer's checks in every inlined copy, g++ needs minutes and over 10 GB.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define BALEEN_KERNEL inline
+#define BALEEN_UNROLL
+#else
 #define BALEEN_KERNEL [[gnu::flatten]] inline
 #define BALEEN_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 namespace baleen::cpu {
 inline namespace BALEEN_ISA {
