@@ -243,7 +243,7 @@ TEST_F(Searches, GiveInvalidRepliesToTheFixerWithTheCause) {
       {{"adviser", {R"({"edits": ["<b>shallower", "slower"]})"}},
        {"expert", {R"({"scores": [9, 3]})"}},
        {"generator",
-        {R"({"boost": {"dept": 3}})", "```{\"boost\": {\"rate\": 0.01}}```", "{\"boost\": ..."}},
+        {R"({"boost": {"dept": 3}})", R"(```{"boost": {"rate": 0.01}}```)", R"({"boost": ...)"}},
        {"fixer", {"Sorry.", R"({"boost": {"depth": 3}})", R"({"boost": {"l2": 99}})"}}});
   const Result result = find_model(table, training(), options);
   EXPECT_THAT(statuses(result),
