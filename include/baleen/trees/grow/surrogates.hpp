@@ -68,16 +68,18 @@ class MimicSearch {
     const Sums total = groups_.total();
     const bool high_is_usual = weight(total.value) > weight(total.mass);
     Mimic best;
-    Sums sent{};
+    int right = 0, wrong = 0;
     for (int i = 0; i < groups_.count; ++i) {
       const std::int64_t high = groups_.sums[i].value, low = groups_.sums[i].mass;
       if (high + low == 0) continue;
       const bool goes_high = weight(high) == weight(low) ? high_is_usual : high > low;
       (goes_high ? best.split.high_codes : best.split.low_codes).push_back(groups_.codes[i]);
       best.agreeing += weight(goes_high ? high : low);
-      (goes_high ? sent.value : sent.mass) += high + low;
+      right += rows(goes_high ? high : low);
+      wrong += rows(goes_high ? low : high);
     }
-    return std::min(rows(sent.value), rows(sent.mass)) < kFewestRows ? Mimic{} : best;
+    // For a category rpart counts these, not the sides, so it even drops a perfect copy.
+    return std::min(right, wrong) < kFewestRows ? Mimic{} : best;
   }
 
  private:
