@@ -17,10 +17,11 @@ test_in() {
   done
 }
 
+# The tests and kernels set their own optimisation. The tool gets none, so that it builds sooner.
 check_asan() {
   local LIBRARY=("${LIBRARY[@]}" cli)
   test_in asan -DCMAKE_BUILD_TYPE=None -DBALEEN_KERNEL_OPTIMIZATION=-O2 \
-    -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+    -DCMAKE_CXX_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 }
 
 check_tsan() {
