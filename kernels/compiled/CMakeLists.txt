@@ -6,7 +6,7 @@ target_link_libraries(baleen-compiled PUBLIC baleen::baleen)
 target_compile_definitions(baleen-compiled PUBLIC BALEEN_COMPILED)
 set_target_properties(baleen-compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-set(BALEEN_KERNEL_OPTIMIZATION -O3 CACHE STRING "Lower it to build with a sanitizer in less time")
+set(BALEEN_KERNEL_OPTIMIZATION -O3 CACHE STRING "The kernels' own options; lower it for a sanitizer")
 
 function(baleen_add_instruction_set name)
   add_library(baleen-${name} OBJECT instruction_set.cpp)

@@ -34,11 +34,10 @@
 // With a sanitizer's checks in every inlined copy, g++ needs minutes and over 10 GB.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define BALEEN_KERNEL inline
-#define BALEEN_UNROLL
 #else
 #define BALEEN_KERNEL [[gnu::flatten]] inline
-#define BALEEN_UNROLL _Pragma("GCC unroll 16")
 #endif
+#define BALEEN_UNROLL _Pragma("GCC unroll 16")
 
 namespace baleen::cpu {
 inline namespace BALEEN_ISA {
