@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(baleen VERSION 0.1.0 LANGUAGES CXX)
+project(baleen VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Predicts customer lifetime value, who will pay, and who the whales are")
 
 option(BALEEN_BUILD_TOOL "Build the command-line tool (needs Arrow)" ${PROJECT_IS_TOP_LEVEL})
 option(BALEEN_WITH_CUDA "Build baleen::cuda where nvcc is found" ON)
+option(BALEEN_WITH_MPI "Define baleen::mpi, and give the tool ranks, where MPI is found" ON)
+option(BALEEN_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(BALEEN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -18,32 +21,28 @@ if(PROJECT_IS_TOP_LEVEL)
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 endif()
 
-find_package(Threads REQUIRED)
-# Header-only, so any folder of headers will do. (Debian's xsimd package file is also broken.)
-find_path(BALEEN_XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED)
-find_path(BALEEN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+include(cmake/Dependencies.cmake)
+if(NOT TARGET baleen::dependencies)
+  message(FATAL_ERROR "${baleen_NOT_FOUND_MESSAGE}")
+endif()
 
 add_library(baleen-headers INTERFACE)
 add_library(baleen::baleen ALIAS baleen-headers)
-target_include_directories(baleen-headers INTERFACE include kernels)
-target_include_directories(baleen-headers SYSTEM INTERFACE ${BALEEN_XSIMD_INCLUDE_DIR}
-                                                           ${BALEEN_JSON_INCLUDE_DIR})
+target_include_directories(baleen-headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels>)
 target_compile_features(baleen-headers INTERFACE cxx_std_20)
-target_link_libraries(baleen-headers INTERFACE Threads::Threads)
+target_link_libraries(baleen-headers INTERFACE baleen::dependencies)
 
-# For search/agents/http_chat.hpp.
-find_package(CURL 7.66 QUIET)
-if(CURL_FOUND)
-  add_library(baleen-http INTERFACE)
-  add_library(baleen::http ALIAS baleen-http)
-  target_link_libraries(baleen-http INTERFACE baleen::baleen CURL::libcurl)
-  target_compile_definitions(baleen-http INTERFACE BALEEN_WITH_CURL)
-endif()
-
+include(cmake/OptionalParts.cmake)
 if(BALEEN_WITH_CUDA)
   include(cmake/Cuda.cmake)
 endif()
-add_subdirectory(kernels/compiled)
+# A project that takes Baleen in builds only what it links.
+if(NOT BALEEN_INSTALL)
+  set(baleen_on_demand EXCLUDE_FROM_ALL)
+endif()
+add_subdirectory(kernels/compiled ${baleen_on_demand})
+add_subdirectory(tools/c ${baleen_on_demand})
 
 if(BALEEN_BUILD_TOOL)
   include(cmake/Arrow.cmake)
@@ -52,6 +51,10 @@ if(BALEEN_BUILD_TOOL)
   else()
     message(STATUS "Arrow was not found, so the tool is left out; tools/demo.sh installs it")
   endif()
+endif()
+
+if(BALEEN_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 
 if(BALEEN_BUILD_TESTS)

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "baleen/nn.hpp"
+#include "baleen/tensor/plan/scratch.hpp"
 #include "peak.hpp"
 #include "workloads.hpp"
 

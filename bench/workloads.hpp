@@ -46,16 +46,23 @@ inline Dataset synthetic_users(std::size_t rows, const std::vector<int>& levels,
 }
 
 /// ExpLTV at the paper's sizes: a DeepFM encoder and six heads of 8, the last with two outputs.
-inline Tensor small_loss(const Batch& batch) {
-  const Tensor fields = FieldEmbeddings(field_levels(), 8)(batch["fields"]);
-  const Tensor deep = relu(Linear(232, 32)(concat({flatten(fields), batch["dense"]})));
-  const Tensor hidden = relu(Linear(40, 48)(concat({deep, factorization_machine(fields)})));
-  const Tensor heads = reshape(concat({hidden, slice(hidden, 40, 48)}), {kBatch, 7, 8});
-  const Tensor out = sum(heads * normal_parameter({7, 8}, 0.05), -1) + filled_parameter({7}, 0);
+struct SmallNetwork {
+  SmallNetwork(const Tensor& ids, const Tensor& dense, const std::vector<int>& levels) {
+    const Tensor fields = FieldEmbeddings(levels, 8)(ids);
+    const Tensor deep = relu(Linear(232, 32)(concat({flatten(fields), dense})));
+    const Tensor hidden = relu(Linear(40, 48)(concat({deep, factorization_machine(fields)})));
+    const Tensor heads = reshape(concat({hidden, slice(hidden, 40, 48)}), {kBatch, 7, 8});
+    out = sum(heads * normal_parameter({7, 8}, 0.05), -1) + filled_parameter({7}, 0);
+    gate = softmax(slice(out, 5, 7));
+    mu = sum(gate * slice(out, 1, 3), -1, true);
+    sigma = sum(gate * softplus(slice(out, 3, 5)), -1, true) + 1e-3;
+  }
 
-  const Tensor gate = softmax(slice(out, 5, 7));
-  const Tensor mu = sum(gate * slice(out, 1, 3), -1, true);
-  const Tensor sigma = sum(gate * softplus(slice(out, 3, 5)), -1, true) + 1e-3;
+  Tensor out, gate, mu, sigma;
+};
+
+inline Tensor small_loss(const Batch& batch) {
+  const auto [out, gate, mu, sigma] = SmallNetwork(batch["fields"], batch["dense"], field_levels());
   const Tensor y = batch["ltv"];
   const Tensor detection = math::joint_kl(column(out, 0), column(out, 5) - column(out, 6),
                                           math::whale_target<Tensor>(y, 50));

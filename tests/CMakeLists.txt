@@ -6,11 +6,14 @@ if(NOT TARGET GTest::gmock_main)
 endif()
 include(GoogleTest)
 
-# One program for each folder, shaped like include/baleen.
+# One program for each folder, shaped like include/baleen. Its files are compiled as one, so that
+# the library's templates are compiled once; their names must therefore differ.
 function(baleen_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(baleen-${folder}-tests ${sources})
+  set_target_properties(baleen-${folder}-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(baleen-${folder}-tests PRIVATE .)
+  target_compile_definitions(baleen-${folder}-tests PRIVATE BALEEN_SOURCE="${PROJECT_SOURCE_DIR}")
   # Tests spend their time in the kernels, which are always optimised, and in the compiler.
   target_compile_options(baleen-${folder}-tests PRIVATE -O1)
   target_link_libraries(baleen-${folder}-tests PRIVATE GTest::gmock_main ${ARGN})
@@ -22,11 +25,12 @@ foreach(folder core math tensor nn trees classic models resources)
   baleen_add_tests(${folder} baleen::compiled)
 endforeach()
 
-# The learners' kernels again, on the narrower instruction sets that this processor has.
+target_link_libraries(baleen-models-tests PRIVATE baleen::c)
+# The kernels again, on the narrower instruction sets that this processor has.
 file(STRINGS /proc/cpuinfo flags REGEX "^flags" LIMIT_COUNT 1)
 foreach(set sse2 avx2)
   if(flags MATCHES " ${set} ")
-    foreach(folder trees classic)
+    foreach(folder tensor trees classic)
       add_test(NAME ${folder}.${set} COMMAND baleen-${folder}-tests --gtest_brief=1)
       set_tests_properties(${folder}.${set} PROPERTIES ENVIRONMENT BALEEN_ISA=${set})
     endforeach()
@@ -35,7 +39,7 @@ endforeach()
 
 baleen_add_tests(gpu baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen-cuda>)
 
-baleen_add_tests(search baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen-http>)
+baleen_add_tests(search baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen::http>)
 
 if(rapidcheck_FOUND)
   baleen_add_tests(data baleen::baleen rapidcheck)
@@ -44,9 +48,18 @@ endif()
 
 if(TARGET baleen)
   baleen_add_tests(cli baleen::baleen)
-  target_compile_definitions(baleen-cli-tests PRIVATE BALEEN_TOOL="$<TARGET_FILE:baleen>"
-                                                      BALEEN_SOURCE="${PROJECT_SOURCE_DIR}")
+  target_compile_definitions(baleen-cli-tests PRIVATE BALEEN_TOOL="$<TARGET_FILE:baleen>")
+  if(TARGET baleen::mpi)
+    target_compile_definitions(baleen-cli-tests PRIVATE BALEEN_MPIRUN="${MPIEXEC_EXECUTABLE}")
+  endif()
   add_dependencies(baleen-cli-tests baleen)
 endif()
 
 add_subdirectory(docs)
+add_subdirectory(embedding)
+
+# Scripts build these in their own ways. The target only tells clang-tidy how to read them.
+add_library(baleen-scripted OBJECT EXCLUDE_FROM_ALL fuzz/loaders.cpp embedding/consumer/main.cpp
+            embedding/consumer/serve.cpp ../bench/perceptron.cpp)
+target_include_directories(baleen-scripted PRIVATE .)
+target_link_libraries(baleen-scripted PRIVATE baleen::compiled)

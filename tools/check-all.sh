@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The slow checks: sanitizers, clang, older and Arm processors, other tools.
+# The slow checks: sanitizers, clang, older and Arm processors, other tools, packages.
 # Runs those named, or all of them.
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
@@ -63,15 +63,26 @@ check_arm() {
     -I"$gtest"/google{test,mock}{,/include} \
     "$gtest"/googletest/src/gtest{-all,_main}.cc \
     "$gtest"/googlemock/src/gmock-all.cc tests/tensor/{executor,operators}_test.cpp tests/nn/trainer_test.cpp \
-    tests/trees/scoring_test.cpp tests/classic/models_test.cpp \
+    tests/trees/scoring_test.cpp tests/classic/models_test.cpp tests/tensor/one_row_test.cpp \
     -o build/arm/tests
   qemu-aarch64 build/arm/tests --gtest_brief=1
 }
 
 check_headers() {
   git ls-files -z 'include/*.hpp' 'kernels/*.hpp' |
-    xargs -0 -n 1 -P "$(nproc)" g++ -std=c++20 -fsyntax-only -Iinclude -Ikernels -x c++ /dev/null -include
+    xargs -0 -n 1 -P "$(nproc)" g++ -std=c++20 -fsyntax-only -Wall -Wextra -Wpedantic -Werror -DBALEEN_COMPILED \
+      -Iinclude -Ikernels -isystem "$(mpicxx --showme:incdirs | cut -d ' ' -f 1)" -x c++ /dev/null -include
 }
+
+check_new_xsimd() {
+  local LIBRARY=(tensor trees classic)
+  need_conda build/xsimd xsimd
+  test_in new-xsimd -DBALEEN_XSIMD_INCLUDE_DIR="$PWD/build/xsimd/include" -DCMAKE_CXX_FLAGS=-Werror
+}
+
+check_fuzz() { tools/fuzz.sh 5000 2; }
+
+check_package() { tools/check-package.sh; }
 
 check_peers() {
   need_packages r-cran-rpart
@@ -82,7 +93,7 @@ check_peers() {
 }
 
 need_test_tools
-[ $# -gt 0 ] || set -- asan tsan clang old_x86 arm headers peers
+[ $# -gt 0 ] || set -- asan tsan clang new_xsimd old_x86 arm headers fuzz package peers
 for check in "$@"; do
   echo "== $check"
   "check_$check"

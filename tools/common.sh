@@ -43,9 +43,17 @@ need_build_tools() {
 
 need_test_tools() {
   need_build_tools
-  need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenblas-dev locales time
+  need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenblas-dev locales time \
+    libopenmpi-dev openmpi-bin procps python3-numpy
 }
 
+
+# Installs conda-forge's packages in the folder $1. It needs micromamba.
+need_conda() {
+  local folder=$1
+  shift
+  [ -d "$folder" ] || micromamba create -q -y -p "$PWD/$folder" -c conda-forge "$@"
+}
 
 build() {
   cmake --build "${BUILD:-build}" --parallel "$(nproc)" --target "$@"

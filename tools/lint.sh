@@ -8,9 +8,16 @@ need_python build/linters 'ruff==0.14.*' 'mypy==1.18.*'
 
 sources() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
-sources '*.hpp' '*.cpp' '*.cuh' '*.cu' | xargs -0 clang-format --dry-run --Werror
+sources '*.hpp' '*.cpp' '*.cuh' '*.cu' '*.h' '*.c' | xargs -0 clang-format --dry-run --Werror
 sources '*.sh' .ci/run | xargs -0 shellcheck -x
 build/linters/bin/ruff check .
 build/linters/bin/ruff format --check .
-sources 'bench/*.py' | xargs -0 build/linters/bin/mypy
-sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'generated\.$' >&2)
+sources 'bench/*.py' 'examples/*.py' | MYPYPATH=bench xargs -0 build/linters/bin/mypy --explicit-package-bases
+# Files that are compiled as one are linted as one, so that their headers are read once.
+units() {
+  local joined
+  mapfile -t joined < <(find "$PWD"/build/{tests,tools} -name 'unity_*.cxx')
+  printf '%s\0' "${joined[@]}"
+  sources '*.cpp' | grep -zvxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${joined[@]}")
+}
+units | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'generated\.$' >&2)

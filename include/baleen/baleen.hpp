@@ -13,4 +13,5 @@
 #include "baleen/nn.hpp"
 #include "baleen/search/report.hpp"
 #include "baleen/search/search.hpp"
+#include "baleen/serving.hpp"
 #include "baleen/trees.hpp"

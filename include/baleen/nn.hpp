@@ -13,4 +13,5 @@
 #include "baleen/nn/logistic_mixture.hpp"
 #include "baleen/nn/losses.hpp"
 #include "baleen/nn/recurrent.hpp"
+#include "baleen/tensor/autograd.hpp"
 #include "baleen/tensor/evaluate.hpp"

@@ -5,6 +5,7 @@
 #include "baleen/core/error.hpp"
 #include "baleen/cpu/kernels.hpp"
 #include "baleen/cpu/learners/kernels.hpp"
+#include "baleen/cpu/one_row/kernel.hpp"
 #include "tables.hpp"
 
 namespace baleen::cpu {
@@ -71,5 +72,7 @@ std::vector<const KernelTable*> compiled::supported_kernels() {
 
 const KernelTable& compiled::kernels() { return *chosen_tables().tensors; }
 const LearnerKernels& compiled::learner_kernels() { return *chosen_tables().learners; }
+
+RowKernel compiled::row_kernel() { return chosen_tables().row; }
 
 }  // namespace baleen::cpu

@@ -2,12 +2,13 @@
 
 #include "baleen/cpu/learners/native.hpp"
 #include "baleen/cpu/native.hpp"
+#include "baleen/cpu/one_row/native.hpp"
 #include "tables.hpp"
 
 namespace baleen::cpu {
 inline namespace BALEEN_ISA {
 
-Tables compiled_tables() { return {&kNativeKernels, &kNativeLearnerKernels}; }
+Tables compiled_tables() { return {&kNativeKernels, &kNativeLearnerKernels, run_row}; }
 
 }  // namespace BALEEN_ISA
 }  // namespace baleen::cpu

@@ -2,6 +2,7 @@
 
 #include "baleen/cpu/kernel_table.hpp"
 #include "baleen/cpu/learners/table.hpp"
+#include "baleen/cpu/one_row/code.hpp"
 
 namespace baleen::cpu {
 
@@ -9,6 +10,7 @@ namespace baleen::cpu {
 struct Tables {
   const KernelTable* tensors;
   const LearnerKernels* learners;
+  RowKernel row;
 };
 
 }  // namespace baleen::cpu

@@ -15,9 +15,12 @@ std::vector<std::vector<double>> design(const Schema& schema, const Encoder& enc
                                         const Table& table) {
   const Inputs inputs = schema.read(table);
   std::vector<std::vector<double>> rows(table.rows(), std::vector<double>(encoder.width() + 1, 1));
-  encoder.encode(inputs, all_rows(table.rows()),
-                 [&](std::size_t i, int place, float x) { rows[i][place] = x; });
   for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t k = 0, place = 0; k < encoder.scales.size(); ++k) {
+      rows[i][place++] = encoder.scales[k].encode(inputs.numbers[k][i], encoder.clip);
+      if (encoder.scales[k].marks_missing)
+        rows[i][place++] = std::isnan(inputs.numbers[k][i]) ? 1 : 0;
+    }
     for (int id = 0; id < schema.id_counts()[0]; ++id)
       rows[i].push_back(inputs.ids[0][i] == id ? 1 : 0);
   }
@@ -100,11 +103,11 @@ TEST(Platt, RecoversTheTrueCurveAndIgnoresNoise) {
   const auto labels = generated(20000, [&](int i) {
     return random.uniform() < math::sigmoid(2 * scores[i] - 1) ? 1.0 : 0.0;
   });
-  const PlattScale fitted = PlattScale::fit(scores, labels);
+  const PlattScale fitted = fit_platt(scores, labels);
   EXPECT_NEAR(fitted.slope, 2, 0.1);
   EXPECT_NEAR(fitted.intercept, -1, 0.06);
   const PlattScale reversed =
-      PlattScale::fit(generated(20000, [&](int i) { return -scores[i]; }), labels);
+      fit_platt(generated(20000, [&](int i) { return -scores[i]; }), labels);
   EXPECT_NEAR(reversed(3), total(labels) / 20000, 1e-4);
   EXPECT_GT(reversed(3), reversed(2));
 }

@@ -9,7 +9,7 @@
 namespace baleen::test {
 namespace {
 
-const Task kTask{.target = "y"};
+const Task kSmoteTask{.target = "y"};
 
 std::set<std::string> levels_from(const Table& table, const std::string& name, std::size_t first) {
   std::set<std::string> levels;
@@ -48,7 +48,7 @@ TEST(Smote, AddsPayersOnTheLineToANeighbourUntilTheRatioHolds) {
                       return i < 10 ? 2 * i : i < 20 ? -90 - i : 0;
                     }));
   table.add_numbers("y", generated(220, [](int i) { return i < 20 ? 5 : 0; }));
-  const Table grown = smote_nc(table, kTask, {.ratio = 0.5});
+  const Table grown = smote_nc(table, kSmoteTask, {.ratio = 0.5});
   ASSERT_EQ(grown.rows(), 300);
   EXPECT_TRUE(close(grown["u"].numbers().first(220), table["u"].numbers(), 0));
   for (std::size_t row = 220; row < 300; ++row) {
@@ -57,15 +57,16 @@ TEST(Smote, AddsPayersOnTheLineToANeighbourUntilTheRatioHolds) {
     EXPECT_NEAR(grown["v"].numbers()[row], u < 50 ? 2 * u : -u, 1e-9);
     EXPECT_EQ(grown["y"].numbers()[row], 5);
   }
-  EXPECT_EQ(smote_nc(table, kTask, {.ratio = 0.05}).rows(), 220);
+  EXPECT_EQ(smote_nc(table, kSmoteTask, {.ratio = 0.05}).rows(), 220);
 }
 
 TEST(Smote, CopiesTheSeedsLevelOrTakesTheNeighboursVote) {
   Table table = Table().add_numbers("x", generated(200, [](int i) { return i % 6; }));
   table.add_categories("c", generated(200, [](int i) { return i == 0 ? "rare" : "usual"; }));
   table.add_numbers("y", generated(200, [](int i) { return i < 6; }));
-  EXPECT_THAT(levels_from(smote_nc(table, kTask), "c", 200), testing::ElementsAre("rare", "usual"));
-  EXPECT_THAT(levels_from(smote_nc(table, kTask, {.levels = SmoteLevels::kVote}), "c", 200),
+  EXPECT_THAT(levels_from(smote_nc(table, kSmoteTask), "c", 200),
+              testing::ElementsAre("rare", "usual"));
+  EXPECT_THAT(levels_from(smote_nc(table, kSmoteTask, {.levels = SmoteLevels::kVote}), "c", 200),
               testing::ElementsAre("usual"));
 }
 
@@ -79,7 +80,7 @@ TEST(Smote, AMismatchAddsTheMedianDeviationSquared) {  // T8
                                       }));
     table.add_categories("c", generated(99, [](int i) { return i == 1 ? "b" : "a"; }));
     table.add_numbers("y", generated(99, [](int i) { return i < 4; }));
-    const Table grown = smote_nc(table, kTask, {.neighbours = 1});
+    const Table grown = smote_nc(table, kSmoteTask, {.neighbours = 1});
     bool first_chose_its_level = false;
     for (std::size_t row = 99; row < grown.rows(); ++row)
       first_chose_its_level |= grown["x"].numbers()[row] > 0 && grown["x"].numbers()[row] < gap;
@@ -94,11 +95,11 @@ TEST(Smote, IdenticalWhalesKeepTheirOwnCountriesAndLowerK) {  // T8
                        }));
   table.add_numbers("y", generated(104, [](int i) { return i < 4; }));
   for (const SmoteLevels levels : {SmoteLevels::kCopy, SmoteLevels::kVote})
-    EXPECT_THAT(levels_from(smote_nc(table, kTask, {.levels = levels}), "country", 104),
+    EXPECT_THAT(levels_from(smote_nc(table, kSmoteTask, {.levels = levels}), "country", 104),
                 testing::ElementsAre("JP", "KR"));
-  EXPECT_ERROR(smote_nc(table.take(Rows{0, 5, 6, 7}), kTask),
+  EXPECT_ERROR(smote_nc(table.take(Rows{0, 5, 6, 7}), kSmoteTask),
                "needs two rows of the smaller class");
-  EXPECT_ERROR(smote_nc(table.take(Rows{5, 6, 7}), kTask), "only one class");
+  EXPECT_ERROR(smote_nc(table.take(Rows{5, 6, 7}), kSmoteTask), "only one class");
 }
 
 TEST(Smote, KeepsGapsAndLeavesValidationRowsOut) {

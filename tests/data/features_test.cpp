@@ -127,5 +127,20 @@ TEST(Features, NamesWhatIsWrong) {
   EXPECT_ERROR(encode(fit_all(table), Table().add_categories("x", {"many"})), "row 1 has 'many'");
 }
 
+TEST(LevelIndex, TellsApartTextsThatDifferInAnyOneByteOrInLength) {
+  std::vector<std::string> texts;
+  for (std::size_t length = 0; length < 40; ++length) {
+    texts.emplace_back(length, '\0');
+    for (std::size_t at = 0; at < length; ++at) texts.emplace_back(length, '\0')[at] = '\xff';
+  }
+  LevelIndex index(texts.size());
+  for (std::size_t i = 0; i < texts.size(); i += 2) index.add(texts[i], static_cast<int>(i));
+  index.add(texts[0], 7);
+  for (int i = 0; i < std::ssize(texts); ++i) {
+    ASSERT_EQ(index.find(texts[i]), i % 2 == 0 ? i : LevelIndex::kNone);
+    ASSERT_THAT(index.guess(texts[i]), testing::AnyOf(index.find(texts[i]), LevelIndex::kNone));
+  }
+}
+
 }  // namespace
 }  // namespace baleen::test

@@ -1,5 +1,6 @@
 #include "../../bench/workloads.hpp"
 #include "baleen/nn.hpp"
+#include "baleen/nn/cpu_device.hpp"
 #include "baleen/nn/shared_device.hpp"
 #include "gpu/backends.hpp"
 #include "support/errors.hpp"

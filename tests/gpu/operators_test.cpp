@@ -1,4 +1,5 @@
 #include "baleen/nn.hpp"
+#include "baleen/nn/cpu_device.hpp"
 #include "gpu/backends.hpp"
 #include "support/errors.hpp"
 #include "support/operator_cases.hpp"

@@ -1,4 +1,5 @@
 #include "baleen/models/output_policy.hpp"
+#include "baleen/models/training/policy_search.hpp"
 #include "support/errors.hpp"
 #include "support/samples.hpp"
 #include "support/tables.hpp"

@@ -88,6 +88,11 @@ TEST_F(ModelFile, AValidChecksumDoesNotExcuseAnImpossibleModel) {
   EXPECT_ERROR(Model::load(path), "unknown operator");
   tamper([](Json& stored) { stored["encoder"]["scales"][0]["deviation"] = 0; });
   EXPECT_ERROR(Model::load(path), "impossible");
+  tamper([](Json& stored) {
+    stored["nodes"].insert(stored["nodes"].end(), 100,
+                           {{"kind", "noise"}, {"shape", {-1, 1000000}}});
+  });
+  EXPECT_ERROR(Model::load(path), "its graph computes more than");
   tamper([](Json& stored) { stored.erase("labels"); });
   EXPECT_ERROR(Model::load(path), "it is damaged");
 }

@@ -197,7 +197,7 @@ TEST(Formulas, MatchPlainArithmeticAndAreMissingWhereItFails) {
   ThreadPool pool(1);
   const Schema schema = Schema::fit(table, all_rows(4), {}, pool);
   const auto values = [&](const std::string& text) {
-    return program::formula_values(text, schema, schema.read(table), pool);
+    return program::read_formula(text, schema).values(schema, schema.read(table), pool);
   };
   using testing::DoubleNear, testing::ElementsAre, testing::IsNan;
   EXPECT_THAT(values("total_spend / days"), ElementsAre(2, -0.5, IsNan(), IsNan()));

@@ -4,10 +4,47 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/samples.hpp"
+#include "support/serving.hpp"
 #include "support/tables.hpp"
 
 namespace baleen::test {
 namespace {
+
+/// Every output, also for unseen levels and missing numbers.
+void expect_a_scorer_to_agree(const Model& model, Table users) {
+  users = users.take(all_rows(290));
+  Binding binding = Binding::of(model);
+  for (const std::string& name : binding.texts) {
+    Column column = Column::of_categories(name);
+    for (Row row = 0; row < users.rows(); ++row)
+      column.append(row % 7 == 0 ? "unseen" : users[name].text(row));
+    users.replace(column);
+  }
+  users = replacing(users, "spend",
+                    [](double value, std::size_t row) { return row % 11 == 0 ? kMissing : value; });
+
+  const Predictions scores = model.predict(users, {.embeddings = model.embedding() != nullptr});
+  NamedValues expected(scores.earlier_ltv.begin(), scores.earlier_ltv.end());
+  for (const auto& [name, part] : Predictions::named_parts()) expected[name] = scores.*part;
+  expected["flags"].assign(scores.flags.begin(), scores.flags.end());
+  for (const Ziln& each : scores.distribution) expected["ltv_q95"].push_back(each.quantile(0.95));
+  for (std::size_t i = 1; i < scores.embedding.size(); i += scores.embedding_width)
+    expected["embedding_2"].push_back(scores.embedding[i]);
+  std::erase_if(expected, [](const auto& each) { return each.second.empty(); });
+  binding.outputs.clear();
+  for (const auto& each : expected) binding.outputs.push_back(each.first);
+  std::vector<double> by_row;
+  for (Row row = 0; row < users.rows(); ++row) {
+    for (const auto& each : expected) by_row.push_back(each.second[row]);
+  }
+
+  LiveModel live(model);
+  Scorer scorer(live, binding);
+  const BoundRows rows(users, binding);
+  const double tolerance = model.program.contains("svm") ? 1e-5 : 0;
+  EXPECT_THAT(rows.one_by_one(scorer), testing::Pointwise(testing::DoubleNear(tolerance), by_row));
+  EXPECT_THAT(rows.together(scorer), testing::Pointwise(testing::DoubleNear(tolerance), by_row));
+}
 
 class Preset : public testing::TestWithParam<std::string> {};
 
@@ -49,6 +86,7 @@ TEST_P(Preset, LearnsSavesLoadsAndPredicts) {
                 ? fresh.rows()
                 : 0);
   EXPECT_EQ(model.predict(fresh.take(Rows{17})).ltv[0], before.ltv[17]);
+  expect_a_scorer_to_agree(model, fresh);
   if (is_network) return;
 
   for (const int threads : {1, 5}) {  // T19

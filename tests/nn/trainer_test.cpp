@@ -1,3 +1,4 @@
+#include "baleen/nn/trainer.hpp"
 #include "baleen/nn.hpp"
 #include "support/errors.hpp"
 #include "support/reference.hpp"

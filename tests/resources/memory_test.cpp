@@ -7,8 +7,13 @@
 #include <cstdlib>
 
 #include "baleen/models/train.hpp"
+#include "baleen/nn/trainer.hpp"
+#include "baleen/search/journal.hpp"
 #include "baleen/trees/row_scorer.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
 #include "support/random_graph.hpp"
+#include "support/serving.hpp"
 #include "support/tables.hpp"
 
 namespace {
@@ -109,6 +114,59 @@ TEST(Memory, ScoringOneRowAllocatesNothing) {
   const double value = score(row);
   EXPECT_EQ(allocations, before);
   EXPECT_GT(value, 0);
+}
+
+TEST(Memory, AScorerAllocatesNothingNotEvenAcrossASwap) {  // T17
+  for (const auto& file : std::filesystem::directory_iterator(kStored)) {
+    if (file.path().extension() != ".baleen") continue;
+    LiveModel live(file.path());
+    Binding binding = Binding::of(*live.model());
+    binding.outputs = {"ltv", "flags"};
+    Scorer scorer(live, binding);
+    live.swap_in(file.path());
+    for (const std::size_t rows : {1, 300, 40, 5}) {
+      const std::vector<double> numbers(rows * binding.numbers.size(), 1);
+      const std::vector<std::string_view> texts(rows * binding.texts.size(),
+                                                "a level too long for a short string");
+      std::vector<double> outputs(2 * rows);
+      const std::size_t before = allocations, bytes = bytes_in_use;
+      scorer.score(numbers, texts, outputs);
+      EXPECT_EQ(allocations, before) << file << rows;
+      EXPECT_EQ(bytes_in_use, bytes) << file << rows;
+    }
+  }
+}
+
+TEST(Memory, AFileThatClaimsAHugeSizeOrDepthIsRefusedInLittle) {
+  const ScratchFolder folder;
+  const std::filesystem::path path = folder / "file.json";
+  const auto expect_cheap = [&](const auto& load, const char* cause) {
+    EXPECT_LT(peak_of([&] { EXPECT_ERROR(load(), cause); }), kAllowance) << cause;
+  };
+  const auto load = [&] { return Model::load(path); };
+  std::string deep = "{\"a\":";
+  deep.resize(10'000'000, '[');
+  write_bytes(path, to_bytes(deep));
+  expect_cheap(load, "nested more than");
+  write_bytes(path, to_bytes(std::uint64_t{99'000'000}) + "{}");
+  expect_cheap(load, "cut short");
+  write_bytes(path, read_bytes(kStored / "boost.baleen"));
+  std::filesystem::resize_file(path, std::size_t{1} << 33U);
+  expect_cheap(load, "goes on after its end");
+  expect_cheap([&] { return program::find(path); }, "longer than");
+  write_bytes(path, "{\"baleen_journal\":1,\"data\":\"\"}\n" + deep + '\n');
+  expect_cheap([&] { return search::Journal(path, ""); }, "nested more than");
+
+  Archive archive =
+      Archive::load(kStored / "expltv.baleen", [](const Archive& loaded) { return loaded; });
+  Json& nodes = archive.description["nodes"];
+  const auto weights = std::find_if(nodes.begin(), nodes.end(),
+                                    [](const Json& node) { return node["kind"] == "parameter"; });
+  archive.put<std::int32_t>(message("node", nodes.size()), {});
+  nodes.push_back(
+      {{"kind", "remap"}, {"shape", {2'000'000'000}}, {"inputs", {weights - nodes.begin()}}});
+  archive.save(path);
+  expect_cheap(load, "its graph computes more than");
 }
 
 TEST(Memory, OversamplingDoesNotGrowWithTheLevels) {  // T8

@@ -31,6 +31,15 @@ TEST_F(Journals, ReadBackExactlyAndDropALineThatWasCut) {
   EXPECT_ERROR(Journal(path, "data"), "in use by another search");
 }
 
+TEST_F(Journals, AStoredOneOfFormat1Opens) {
+  const std::string bytes = test::read_bytes(test::kStored / "search.jsonl");
+  test::write_bytes(path, bytes);
+  const Journal journal(path, Json::parse(bytes.substr(0, bytes.find('\n')))["data"]);
+  EXPECT_EQ(journal.trials().at(0).edit, "ridge");
+  EXPECT_GE(journal.trials().size(), 6);
+  EXPECT_TRUE(journal.trials().at(journal.winner().value()).is_scored());
+}
+
 TEST_F(Journals, RefuseOtherFilesAndLeaveThemAlone) {
   const std::string whole = test::read_bytes(path);
   EXPECT_ERROR(Journal(path, "other"), "other rows");

@@ -5,6 +5,7 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/presets.hpp"
+#include "support/ranks.hpp"
 #include "support/tables.hpp"
 
 namespace baleen::search {
@@ -296,6 +297,38 @@ TEST(BuiltInAgents, OfferOnlyEditsThatTrain) {
     for (const Edit& edit : edits)
       EXPECT_EQ(evaluator.run(edit.program, {}).message, "") << root << ": " << edit.description;
   }
+}
+
+TEST(Search, RanksFindWhatOneProcessDoesAndAreSentHomeAfterAFailure) {
+  const Table table = mixed_table(1500, 1);
+  const Json expected = record_of(find_model(table, training(), small(12)).trials);
+  ThreadCluster::run_on(3, [&](const Cluster& cluster) {
+    TrainOptions own = training(1);
+    own.cluster = &cluster;
+    const auto search = [&](const Options& options) {
+      return find_model_together(uneven_shard(table, cluster), own, options);
+    };
+    Options failing = small(12);
+    failing.on_trial = [](int /*id*/, const Trial& /*trial*/) { fail("stop"); };
+    if (cluster.rank() == 0) {
+      EXPECT_EQ(record_of(search(small(12))->trials), expected);
+      EXPECT_ERROR(search(failing), "stop");
+    } else {
+      EXPECT_FALSE(search(small(12)) || search(failing));
+    }
+  });
+}
+
+TEST(Search, LimitsOnTimeAndLatencyThatNothingCanMeetAreNamed) {
+  const Table table = mixed_table(1500, 1);
+  Options options = small(50);
+  options.seconds = 1e-9;
+  const Result result = find_model(table, training(), options);
+  EXPECT_EQ(result.early_end, "its time was up");
+  EXPECT_EQ(result.winner, 0);
+  options = small(2);
+  options.limits.microseconds = 1e-9;
+  EXPECT_ERROR(find_model(table, training(), options), "microseconds a row");
 }
 
 }  // namespace

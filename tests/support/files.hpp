@@ -10,6 +10,11 @@
 
 namespace baleen::test {
 
+#ifdef BALEEN_SOURCE
+/// Models and a journal of format 1.
+inline const std::filesystem::path kStored = BALEEN_SOURCE "/tests/stored/1";
+#endif
+
 /// A folder that is removed with all that it holds.
 class ScratchFolder {
  public:

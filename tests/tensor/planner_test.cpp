@@ -1,4 +1,4 @@
-#include "baleen/tensor/plan/planner.hpp"
+#include "baleen/tensor/plan/make_plan.hpp"
 
 #include "baleen/nn/embedding.hpp"
 #include "baleen/nn/layers.hpp"

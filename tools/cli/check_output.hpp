@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,17 @@ inline void check_output(const std::string& out, const Arguments& arguments) {
     std::error_code missing;
     require(!fs::equivalent(input == "-" ? "/dev/stdin" : input, out, missing),
             "the output would overwrite the input ", input);
+  }
+}
+
+/// All but the first may be empty.
+inline void check_outputs(const std::vector<std::string>& outs, const Arguments& arguments) {
+  std::set<std::filesystem::path> paths;
+  for (const std::string& out : outs) {
+    if (out.empty() && !paths.empty()) continue;
+    check_output(out, arguments);
+    require(paths.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(out))).second,
+            "two outputs cannot both be ", out);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "baleen/core/cluster.hpp"
 #include "baleen/data/events/recipe.hpp"
 #include "read_options.hpp"
 
@@ -59,6 +60,8 @@ struct SearchArguments {
 
 /// Everything that the command line can say; each command reads its own part.
 struct Arguments {
+  /// All of it, as it was given.
+  std::string words;
   std::vector<std::string> tables;
   /// A preset or program for `train` and `models`; a model file for `predict` and `evaluate`.
   std::string model;
@@ -71,6 +74,8 @@ struct Arguments {
   std::string device = "cpu";
   bool strict_float32 = false;
   bool quiet = false;
+  /// The ranks among which the command shares its files.
+  const Cluster* cluster = &kAlone;
 
   std::string target;
   std::string id;
@@ -82,6 +87,8 @@ struct Arguments {
   double whale_threshold = 0;
   std::string split_by_time;
   double gap = 0;
+  std::string checkpoint;
+  double checkpoint_seconds = 60;
 
   std::vector<double> quantiles{0.5, 0.9};
   bool embeddings = false;

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "baleen/gpu/cuda.hpp"
-#include "baleen/nn/cpu_device.hpp"
+#include "baleen/nn/fit.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 

@@ -4,7 +4,7 @@
 #include "baleen/data/synthetic_log.hpp"
 #include "check_output.hpp"
 #include "log_input.hpp"
-#include "write_table.hpp"
+#include "shards.hpp"
 
 namespace baleen::cli {
 
@@ -13,19 +13,15 @@ void run_features(const Arguments& arguments) {
   check_output(arguments.out, arguments);
   const Recipe recipe = recipe_of(arguments);
   const UserTable users =
-      read_users(inputs_at(arguments.tables, arguments.format), recipe, arguments,
-                 arguments.categorical, {.keep_immature = arguments.log.keep_immature}, console);
-  describe_guarded(write_table(arguments.out, users.table, {.threads = arguments.threads}),
+      read_users(own_inputs(arguments.tables, arguments), recipe, arguments, arguments.categorical,
+                 {.keep_immature = arguments.log.keep_immature}, console);
+  describe_guarded(write_shard(arguments, {.threads = arguments.threads},
+                               [&](const TakeTable& take) { take(users.table); }),
                    console);
 }
 
 void run_simulate(const Arguments& arguments) {
-  check_output(arguments.out, arguments);
-  if (!arguments.truth.empty()) check_output(arguments.truth, arguments);
-  require(arguments.truth.empty() ||
-              std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.truth)) !=
-                  std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.out)),
-          "--out and --truth need different files");
+  check_outputs({arguments.out, arguments.truth}, arguments);
   const WriteOptions writing{.times = {"time", "install_time"}, .threads = arguments.threads};
   if (arguments.as_table) {
     write_table(arguments.out, synthetic_game(arguments.users, arguments.seed), writing);

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "baleen/models/file/recipe_file.hpp"
-#include "read_table.hpp"
 #include "report.hpp"
+#include "shards.hpp"
 #include "tidy_table.hpp"
 #include "time_parser.hpp"
 
@@ -31,7 +31,7 @@ RowFilter filter_of(const std::string& text) {
   return filter;
 }
 
-void print_ledger(const UserTable& users, bool is_scoring, Console& console) {
+void print_ledger(const UserTable& users, std::size_t count, bool is_scoring, Console& console) {
   const Ledger& ledger = users.ledger;
   const auto line = [&](std::string_view name, const Ledger::Entry& entry) {
     console.say(std::left, std::setw(42), name, std::right, std::setw(12), entry.rows,
@@ -45,7 +45,7 @@ void print_ledger(const UserTable& users, bool is_scoring, Console& console) {
   if (ledger.refunds.rows > 0) line("refunds among the kept", ledger.refunds);
   if (ledger.refunded_later.rows > 0) line("taken off labels as refunded", ledger.refunded_later);
   if (ledger.floored.rows > 0) line("added by raising users' labels to 0", ledger.floored);
-  console.say(users.table.rows(), " users",
+  console.say(count, " users",
               users.recipe.cutoff ? ", observed until " + time_text(*users.recipe.cutoff) : "",
               "; the log ends at ", time_text(users.end), '.');
   if (ledger.early_users > 0)
@@ -99,8 +99,11 @@ Recipe recipe_of(const Arguments& arguments) {
 UserTable read_users(const InputFiles& inputs, const Recipe& recipe, const Arguments& arguments,
                      const std::vector<std::string>& as_text, LogOptions options,
                      Console& console) {
+  const Cluster& cluster = *arguments.cluster;
   options.threads = arguments.threads;
-  if (recipe.uses_installs && arguments.log.installs.empty())
+  options.cluster = &cluster;
+  const bool has_installs = !arguments.log.installs.empty();
+  if (recipe.uses_installs && !has_installs && cluster.rank() == 0)
     console.warn(
         "the model was trained with --installs. Without them, users who have no event are "
         "missing.");
@@ -108,34 +111,33 @@ UserTable read_users(const InputFiles& inputs, const Recipe& recipe, const Argum
   if (!arguments.log.end.empty()) options.end = time_of(arguments.log.end, recipe, arguments);
   // A wrong name is an error even if no time needs it.
   const TimeParser zone_check("", recipe.time_zone);
-  const InputFiles install_files = inputs_at(arguments.log.installs, arguments.format);
+  const InputFiles install_files = own_inputs(arguments.log.installs, arguments);
   ReadOptions events{
       .format = arguments.format, .time_zone = recipe.time_zone, .threads = arguments.threads};
   events.need_text({recipe.user});
   ReadOptions users = events;
-  (install_files.empty() ? events : users).need_numbers({recipe.install});
+  (has_installs ? users : events).need_numbers({recipe.install});
   events.need_numbers({recipe.time});
   events.need_amounts({recipe.amount, recipe.quantity, recipe.refunded});
   events.need_numbers(recipe.numbers);
   events.need_text({recipe.order_id, recipe.currency, recipe.event, recipe.session});
   for (const std::string& name : recipe.attributes) {
-    ReadOptions& home = !install_files.empty() &&
-                                has_columns(install_files[0], arguments.format, {recipe.user, name})
-                            ? users
-                            : events;
+    ReadOptions& home =
+        any_has_columns(install_files, arguments, {recipe.user, name}) ? users : events;
     is_among(name, as_text) ? home.need_text({name}) : home.need({name});
   }
   for (const RowFilter& filter : recipe.filters) {
     if (!is_among(filter.column, events.needed)) events.need_text({filter.column});
   }
   WholeTable installs;
-  if (!install_files.empty())
-    installs = read_table(install_files, users), options.installs = &installs.table;
-  const WholeTable log = read_table(inputs, events);
+  if (has_installs)
+    installs = read_shard(install_files, users, cluster), options.installs = &installs.table;
+  const WholeTable log = read_shard(inputs, events, cluster);
   describe_text_columns(installs, console);
   describe_text_columns(log, console);
   UserTable result = build_features(log.table, recipe, options);
-  print_ledger(result, options.keep_immature && !arguments.log.keep_immature, console);
+  print_ledger(result, cluster.count(result.table.rows()),
+               options.keep_immature && !arguments.log.keep_immature, console);
   return result;
 }
 

@@ -1,19 +1,22 @@
 // The command line. Exit status: 0 done, 1 bad input or failure, 2 bad usage.
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <iostream>
 #include <limits>
 
+#include "baleen/core/atomic_file.hpp"
 #include "baleen/core/thread_pool.hpp"
 #include "commands.hpp"
+#include "ranks.hpp"
 
 namespace baleen::cli {
 namespace {
 
 CLI::App& add_command(CLI::App& app, const char* name, const char* description, Arguments& a,
-                      void (*run)(const Arguments&)) {
+                      void (*run)(const Arguments&), Ranks ranks = Ranks::kFirstOnly) {
   CLI::App& command = *app.add_subcommand(name, description);
-  command.callback([&a, run] { run(a); });
+  command.callback([&a, run, ranks] { run_as_rank(run, a, ranks); });
   command.add_option("--seed", a.seed, "Seed of every random choice")->group("Common");
   command.add_option("--threads", a.threads, "Threads; results do not depend on it (default: all)")
       ->check(CLI::Range(1, kMaxThreads))
@@ -151,11 +154,13 @@ void require_window(const LogArguments& log) {
 }
 
 void add_features(CLI::App& app, Arguments& a) {
-  CLI::App& features = add_command(app, "features", "Turn a log of events into a table of users", a,
-                                   [](const Arguments& given) {
-                                     require_window(given.log);
-                                     run_features(given);
-                                   });
+  CLI::App& features = add_command(
+      app, "features", "Turn a log of events into a table of users", a,
+      [](const Arguments& given) {
+        require_window(given.log);
+        run_features(given);
+      },
+      Ranks::kAll);
   add_tables(features, a);
   add_log(features, a.log)->required();
   add_list(features, "--categorical", a.categorical, "Attributes of numbers that name categories");
@@ -231,16 +236,24 @@ void add_split_by_time(CLI::App& command, Arguments& a) {
 
 void add_train(CLI::App& app, Arguments& a) {
   CLI::App& train = add_command(app, "train", "Learn a model from a table of users or a log", a,
-                                with_target<run_train>);
+                                with_target<run_train>, Ranks::kAll);
   add_training(train, a);
   train.add_option("--out", a.out, "The model file to write")->required();
   train.add_option("--model", a.model,
                    "A name from 'baleen models', or a .json program (default: expltv)");
   add_split_by_time(train, a);
+  CLI::Option* checkpoint = train.add_option(
+      "--checkpoint", a.checkpoint, "A file that records the training, which resumes from it");
+  train
+      .add_option("--checkpoint-seconds", a.checkpoint_seconds,
+                  "The least time between two records (default: 60)")
+      ->check(CLI::NonNegativeNumber)
+      ->needs(checkpoint);
 }
 
 void add_predict(CLI::App& app, Arguments& a) {
-  CLI::App& predict = add_command(app, "predict", "Score users with a model", a, run_predict);
+  CLI::App& predict =
+      add_command(app, "predict", "Score users with a model", a, run_predict, Ranks::kAll);
   predict.add_option("MODEL", a.model, "A model file")->required();
   add_tables(predict, a);
   add_log_period(predict, a.log);
@@ -306,7 +319,7 @@ void add_language_model(CLI::App& search, SearchArguments& s) {
 void add_search(CLI::App& app, Arguments& a) {
   SearchArguments& s = a.search;
   CLI::App& search = add_command(app, "search", "Find the best model for a table of users or a log",
-                                 a, with_target<run_search>);
+                                 a, with_target<run_search>, Ranks::kAll);
   add_training(search, a);
   add_split_by_time(search, a);
   search.add_option("--out", a.out, "The model file to write")->required();
@@ -355,8 +368,24 @@ void add_explain(CLI::App& app, Arguments& a) {
       ->check(count_of_rows());
 }
 
+/// Ctrl-C leaves no half-written file behind, and a limit on a file's size is an error like a full
+/// disk.
+void handle_signals() {
+  const auto tidy_up = [](int number) {
+    if (const char* path = unfinished_file) ::unlink(path);
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  };
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, tidy_up) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
 int run(int count, char** words) {
+  handle_signals();
   Arguments a;
+  a.words = to_bytes(std::vector<std::string>(words + 1, words + count));
   CLI::App app("Predicts customer lifetime value, who will pay, and who the whales are.", "baleen");
   app.set_version_flag("--version", BALEEN_VERSION);
   app.require_subcommand(1);

@@ -26,6 +26,8 @@ struct ReadOptions {
   std::vector<std::string> amounts{};
   /// Whether columns that are not needed are read too.
   bool keep_others = false;
+  /// Whether files without rows give a table without columns, and not an error.
+  bool may_be_empty = false;
   /// Of times that are written without one; empty is UTC.
   std::string time_zone{};
   int threads = 0;

@@ -129,6 +129,7 @@ class TableReader {
   }
 
   void check_end() const {
+    if (!has_rows_ && options.may_be_empty) return;
     require(has_rows_, inputs_[0].name(), " has a header but no rows");
     for (const Column& column : columns)
       require(seen_.contains(column.name()), "no row has the field '", column.name(), "'");

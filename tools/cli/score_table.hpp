@@ -39,15 +39,9 @@ inline Table score_table(const Column& ids, const Predictions& predictions,
   for (const auto& [label, values] : predictions.earlier_ltv)
     scores.add_numbers("predicted_ltv" + name_key(label).substr(name_key(label).rfind("_by_")),
                        values);
-  for (const auto& [name, values] : {std::pair{"pay_probability", &predictions.pay_probability},
-                                     {"negative_probability", &predictions.negative_probability},
-                                     {"will_pay", &predictions.will_pay},
-                                     {"alive", &predictions.alive},
-                                     {"mode", &predictions.mode},
-                                     {"rate", &predictions.rate},
-                                     {"whale_score", &predictions.whale_score},
-                                     {"whale_given_payer", &predictions.whale_given_payer}}) {
-    if (!values->empty()) scores.add_numbers(name, *values);
+  for (const auto& [name, part] : Predictions::named_parts()) {
+    if (part != &Predictions::ltv && !(predictions.*part).empty())
+      scores.add_numbers(name, predictions.*part);
   }
   for (const double level : std::set(quantiles.begin(), quantiles.end())) {
     if (predictions.distribution.empty()) break;

@@ -10,10 +10,9 @@
 #include "device.hpp"
 #include "explanation.hpp"
 #include "log_input.hpp"
-#include "read_table.hpp"
 #include "report.hpp"
 #include "score_table.hpp"
-#include "write_table.hpp"
+#include "shards.hpp"
 
 namespace baleen::cli {
 namespace {
@@ -35,8 +34,10 @@ ReadOptions reading_for(const Model& model, const Arguments& arguments) {
 /// A model that was trained on a log takes either a log or its features.
 bool is_log(const Model& model, const InputFiles& inputs, const Arguments& arguments) {
   const LogArguments& log = arguments.log;
-  if (model.recipe && !has_columns(inputs[0], arguments.format, model.source().number_columns()))
-    return true;
+  const bool lacks_features =
+      model.recipe && !inputs.empty() &&
+      !has_columns(inputs[0], arguments.format, model.source().number_columns());
+  if (arguments.cluster->any(lacks_features)) return true;
   require(log.cutoff.empty() && log.start.empty() && log.end.empty() && log.installs.empty() &&
               log.rates.empty(),
           "--cutoff, --start, --end, --installs and --rates are for a log, and a model that was "
@@ -58,6 +59,7 @@ class Scoring {
 
   /// If `id` is empty, rows are numbered from 1.
   void add(const Table& users, const std::string& id, const Predictions& predictions) {
+    if (users.rows() == 0) return;
     Column numbers = Column::of_categories("row");
     for (std::size_t row = 1; id.empty() && row <= users.rows(); ++row)
       numbers.append(std::to_string(rows_ + row));
@@ -71,9 +73,16 @@ class Scoring {
     flags_ = counts;
   }
 
-  void finish(Console& console) const {
-    if (arguments_.whales > 0) write_(whales_);
-    console.say("Scored ", rows_, " rows; predicted total ", fixed(total_, 2), '.');
+  void finish(Console& console) {
+    const Cluster& cluster = *arguments_.cluster;
+    if (arguments_.whales > 0) {
+      keep_whales(whole_table(std::exchange(whales_, {}), cluster));
+      write_(whales_);
+    }
+    rows_ = cluster.count(rows_);
+    require(rows_ > 0, "the files have no rows");
+    for (auto& flag : flags_) flag.second = cluster.count(flag.second);
+    console.say("Scored ", rows_, " rows; predicted total ", fixed(cluster.sum(total_), 2), '.');
     describe_flags(flags_, rows_, console);
   }
 
@@ -95,7 +104,7 @@ class Scoring {
   TakeTable write_;
   std::size_t rows_ = 0;
   double total_ = 0;
-  FlagCounts flags_;
+  FlagCounts flags_ = count_flags({});
   Table whales_;
 };
 
@@ -154,27 +163,33 @@ void run_predict(const Arguments& arguments) {
   const std::string id = arguments.id.empty() ? model.id : arguments.id;
   require(!is_among(id, model.source().number_columns()), "column '", id,
           "' cannot be the id: the model reads it as a number");
-  const InputFiles inputs = inputs_at(arguments.tables, arguments.format);
-  const std::size_t guarded = write_parts(
-      arguments.out, {.precision = Precision::kSingle, .threads = arguments.threads},
-      [&](const TakeTable& write) {
-        Scoring scoring(model, arguments, write);
-        if (is_log(model, inputs, arguments)) {
-          const LogOptions everyone{.keep_immature = true,
-                                    .up_to_date = arguments.log.cutoff.empty()};
-          const UserTable users = read_users(inputs, updated(*model.recipe, arguments), arguments,
-                                             category_names(model), everyone, console);
-          scoring.add(users.table, UserTable::kId, model.predict(users, options));
-        } else {
-          ReadOptions reading = reading_for(model, arguments);
-          reading.need_text({id});
-          stream_table(inputs, reading, [&](const Table& users) {
-            scoring.add(users, id, model.predict(users, options));
-          });
-        }
-        scoring.finish(console);
+  const Cluster& cluster = *arguments.cluster;
+  require(cluster.is_alone() || arguments.whales == 0 || !id.empty(),
+          "with several ranks, --whales needs --id");
+  const InputFiles inputs = own_inputs(arguments.tables, arguments);
+  const auto score = [&](const TakeTable& write) {
+    Scoring scoring(model, arguments, write);
+    if (is_log(model, inputs, arguments)) {
+      const LogOptions everyone{.keep_immature = true, .up_to_date = arguments.log.cutoff.empty()};
+      const UserTable users = read_users(inputs, updated(*model.recipe, arguments), arguments,
+                                         category_names(model), everyone, console);
+      scoring.add(users.table, UserTable::kId, model.predict(users, options));
+    } else {
+      ReadOptions reading = reading_for(model, arguments);
+      reading.need_text({id});
+      reading.may_be_empty = !cluster.is_alone();
+      stream_table(inputs, reading, [&](const Table& users) {
+        scoring.add(users, id, model.predict(users, options));
       });
-  describe_guarded(guarded, console);
+    }
+    scoring.finish(console);
+  };
+  const WriteOptions writing{.precision = Precision::kSingle, .threads = arguments.threads};
+  // The whales are one list, which the first rank writes.
+  if (arguments.whales > 0 && cluster.rank() > 0) return score([](const Table& /*whales*/) {});
+  describe_guarded(arguments.whales > 0 ? write_parts(arguments.out, writing, score)
+                                        : write_shard(arguments, writing, score),
+                   console);
 }
 
 void run_evaluate(const Arguments& arguments) {

@@ -1,6 +1,5 @@
 #include <filesystem>
 #include <iostream>
-#include <set>
 
 #include "baleen/search/agents/language_model.hpp"
 #include "baleen/search/report.hpp"
@@ -57,28 +56,21 @@ search::Options search_options(const SearchArguments& given) {
   return options;
 }
 
-void check_outputs(Arguments arguments) {
+void check_files(Arguments arguments) {
   const SearchArguments& given = arguments.search;
   arguments.tables.insert(arguments.tables.end(), given.roots.begin(), given.roots.end());
-  check_output(arguments.out, arguments);
-  std::set paths{std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.out))};
-  for (const std::string& path : {given.program, given.report, given.journal}) {
-    if (path.empty()) continue;
-    check_output(path, arguments);
-    require(paths.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second,
-            "two outputs cannot both be ", path);
-  }
+  check_outputs({arguments.out, given.program, given.report, given.journal}, arguments);
 }
 
 void describe_trial(int id, const search::Trial& trial, Console& console) {
   const search::Outcome& outcome = trial.outcome;
   // As JSON, a language model's words cannot drive the terminal.
-  console.say("Trial ", id, ", ", search::name_of(trial.stage),
+  console.say("Trial ", id, ", ", name_of(trial.stage),
               trial.parents.empty() ? "" : message(", from ", trial.parents[0]), ", ",
               search::text_of(trial.edit), ": ",
-              trial.is_scored() ? "Gini " + fixed(outcome.measures.gini, 4)
-                                : message(search::name_of(outcome.status), ", ",
-                                          search::text_of(outcome.message)));
+              trial.is_scored()
+                  ? "Gini " + fixed(outcome.measures.gini, 4)
+                  : message(name_of(outcome.status), ", ", search::text_of(outcome.message)));
 }
 
 }  // namespace
@@ -86,7 +78,7 @@ void describe_trial(int id, const search::Trial& trial, Console& console) {
 void run_search(const Arguments& arguments) {
   Console console(arguments.quiet);
   const SearchArguments& given = arguments.search;
-  check_outputs(arguments);
+  if (arguments.cluster->rank() == 0) check_files(arguments);
   search::Options options = search_options(given);
   options.on_trial = [&](int id, const search::Trial& trial) {
     describe_trial(id, trial, console);
@@ -97,7 +89,9 @@ void run_search(const Arguments& arguments) {
   if (!training.time.empty())
     console.say("The latest users are held out, by '", training.time, "'.");
 
-  const search::Result result = search::find_model(users, training, options);
+  const std::optional<search::Result> found = search::find_model_together(users, training, options);
+  if (!found) return;
+  const search::Result& result = *found;
   result.model.save(arguments.out);
   if (!given.program.empty())
     write_file(given.program, search::text_of(result.program(), 2) + '\n');

@@ -8,8 +8,8 @@
 
 #include "baleen/models/train.hpp"
 #include "log_input.hpp"
-#include "read_table.hpp"
 #include "report.hpp"
+#include "shards.hpp"
 #include "tidy_table.hpp"
 
 namespace baleen::cli {
@@ -36,7 +36,10 @@ inline TrainOptions train_options(const Arguments& arguments, Console& console) 
           .gap = arguments.gap,
           .seed = arguments.seed,
           .threads = arguments.threads,
-          .progress = show};
+          .progress = show,
+          .cluster = arguments.cluster,
+          .checkpoint = arguments.checkpoint,
+          .checkpoint_seconds = arguments.checkpoint_seconds};
 }
 
 inline Table read_training_table(const Arguments& arguments, Console& console) {
@@ -52,14 +55,15 @@ inline Table read_training_table(const Arguments& arguments, Console& console) {
     require(!is_among(name, reading.needed), "column '", name,
             "' cannot be ignored: another option names it");
   reading.need(reading.ignored);
-  WholeTable read = read_table(inputs_at(arguments.tables, arguments.format), reading);
+  WholeTable read =
+      read_shard(own_inputs(arguments.tables, arguments), reading, *arguments.cluster);
   describe_text_columns(read, console);
   return std::move(read.table);
 }
 
 /// Whether users are observed from their own starts, and those are spread over time.
-inline bool starts_can_split(const UserTable& users) {
-  std::vector<Micros> starts = users.starts;
+inline bool starts_can_split(const UserTable& users, const Cluster& cluster) {
+  std::vector<Micros> starts = cluster.sample(users.starts);
   std::ranges::sort(starts);
   const auto at = [&](int tenths) { return starts[starts.size() * tenths / 10]; };
   return !users.recipe.cutoff && !starts.empty() && at(4) < at(6) && at(6) < at(8) && at(7) < at(9);
@@ -70,11 +74,12 @@ inline bool starts_can_split(const UserTable& users) {
 inline Table training_users(const Arguments& arguments, TrainOptions& options, Console& console,
                             bool by_start = false) {
   if (arguments.log.recipe.user.empty()) return read_training_table(arguments, console);
-  UserTable users = read_users(inputs_at(arguments.tables, arguments.format), recipe_of(arguments),
+  UserTable users = read_users(own_inputs(arguments.tables, arguments), recipe_of(arguments),
                                arguments, arguments.categorical, {}, console);
   options = options_for(users, options);
   options.ignore = arguments.ignore;
-  if (by_start && options.time.empty() && starts_can_split(users)) options.time = users.recipe.time;
+  if (by_start && options.time.empty() && starts_can_split(users, *arguments.cluster))
+    options.time = users.recipe.time;
   if (!options.time.empty() &&
       (options.time == users.recipe.time || options.time == users.recipe.install)) {
     std::vector<double> starts(users.starts.size());

@@ -15,15 +15,26 @@
 
 namespace baleen::cli {
 
+static bool learns_wholly_from_shards(const Json& program) {
+  return program::learns_from_shards(program) &&
+         std::all_of(program["parts"].begin(), program["parts"].end(), learns_wholly_from_shards);
+}
+
 void run_train(const Arguments& arguments) {
   Console console(arguments.quiet);
-  check_output(arguments.out, arguments);
+  const bool is_first = arguments.cluster->rank() == 0;
+  if (is_first) check_outputs({arguments.out, arguments.checkpoint}, arguments);
   TrainOptions options = train_options(arguments, console);
   // A wrong name should not wait for a large file.
-  options.device = open_device(arguments, program::has_network(program_of(options)), console);
+  const Json program = program_of(options);
+  options.device = open_device(arguments, program::has_network(program), console);
+  if (!arguments.cluster->is_alone() && !learns_wholly_from_shards(program))
+    console.say("This model needs all the rows in one place, so every rank gets a copy of them.");
   const Table users = training_users(arguments, options, console);
   const Model model = train(users, options);
+  if (!is_first) return;
   model.save(arguments.out);
+  if (!arguments.checkpoint.empty()) std::filesystem::remove(arguments.checkpoint);
   describe_training(model, console);
 }
 

@@ -12,14 +12,12 @@
 #include <vector>
 
 #include "baleen/classic/cholesky.hpp"
+#include "baleen/classic/linear_model.hpp"
 #include "baleen/cpu/kernels.hpp"
-#include "baleen/data/encoder.hpp"
 #include "baleen/data/learn.hpp"
 #include "baleen/math/objectives.hpp"
 
 namespace baleen {
-
-enum class Regression { kRidge, kLogistic, kPoisson };
 
 /// The Hessian has the square of this many entries.
 inline constexpr std::size_t kMostCoefficients = 4000;
@@ -30,40 +28,6 @@ struct LinearOptions {
   Regression family = Regression::kRidge;
   double l2 = 1;
   bool log_scale = false;
-};
-
-struct LinearModel {
-  Regression family = Regression::kRidge;
-  Encoder encoder{};
-  /// One for each of the encoder's floats, the intercept, then one for each id of each category.
-  std::vector<double> coefficients{};
-  std::vector<int> id_counts{};
-
-  /// How many coefficients it needs.
-  std::size_t size() const {
-    return std::accumulate(id_counts.begin(), id_counts.end(), std::size_t{1} + encoder.width());
-  }
-  double intercept() const { return coefficients[encoder.width()]; }
-
-  Outputs score(const Inputs& inputs, ThreadPool& pool) const {
-    Outputs outputs{std::vector<double>(inputs.rows, intercept())};
-    const Rows rows = all_rows(inputs.rows);
-    pool.run_blocks(inputs.rows, 2048, [&](std::size_t first, std::size_t end, int /*thread*/) {
-      const std::span<double> own(&outputs[0][first], end - first);
-      encoder.encode(inputs, {&rows[first], own.size()},
-                     [&](std::size_t i, int place, float x) { own[i] += coefficients[place] * x; });
-      for (std::size_t k = 0, start = encoder.width() + 1; k < id_counts.size();
-           start += id_counts[k++]) {
-        for (std::size_t i = 0; i < own.size(); ++i)
-          own[i] += coefficients[start + inputs.ids[k][first + i]];
-      }
-      for (double& value : own) {
-        if (family == Regression::kLogistic) value = math::sigmoid(value);
-        if (family == Regression::kPoisson) value = std::exp(std::min(value, 700.0));
-      }
-    });
-    return outputs;
-  }
 };
 
 namespace classic {
@@ -144,6 +108,9 @@ class Newton {
       std::ranges::transform(total.gradient, part.gradient, total.gradient.begin(), std::plus());
       std::ranges::transform(total.hessian, part.hessian, total.hessian.begin(), std::plus());
     }
+    total.loss = sample_.cluster().sum(total.loss);
+    for (std::vector<double>* sums : {&total.gradient, &total.hessian})
+      sample_.cluster().add_up(std::span(*sums));
     for (std::size_t i = 0; i < size_; ++i) {
       if (i + 1 == dense_) continue;
       total.loss += l2_ / 2 * point[i] * point[i];
@@ -205,8 +172,8 @@ class Newton {
 inline LinearModel learn(const Sample& sample, const LinearOptions& options) {
   require(options.l2 >= 0 && std::isfinite(options.l2), "l2 must be at least 0, not ", options.l2);
   LinearModel model{.family = options.family, .id_counts = sample.schema.id_counts()};
-  model.encoder =
-      Encoder::fit(sample.schema, sample.inputs, sample.rows, {options.log_scale}, sample.pool);
+  model.encoder = Encoder::fit(sample.schema, sample.inputs, sample.rows, {options.log_scale},
+                               sample.pool, sample.cluster());
   const std::size_t size = model.size();
   require(size <= kMostCoefficients, "a linear model has at most ", kMostCoefficients,
           " coefficients, and these columns and levels need ", size,

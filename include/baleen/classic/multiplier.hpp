@@ -6,30 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "baleen/classic/multiplier_model.hpp"
 #include "baleen/data/learn.hpp"
 
 namespace baleen {
 
 struct MultiplierOptions {
   std::string column = "spend";
-};
-
-struct MultiplierModel {
-  int feature = 0;
-  /// The training labels' total over the column's.
-  double multiplier = 0;
-
-  /// A missing or negative value counts as 0.
-  double early(const Inputs& inputs, std::size_t row) const {
-    return std::fmax(inputs.numbers[feature][row], 0.0);
-  }
-
-  Outputs score(const Inputs& inputs, ThreadPool& /*pool*/) const {
-    Outputs outputs{std::vector<double>(inputs.rows)};
-    for (std::size_t row = 0; row < inputs.rows; ++row)
-      outputs[0][row] = multiplier * early(inputs, row);
-    return outputs;
-  }
 };
 
 inline MultiplierModel learn(const Sample& sample, const MultiplierOptions& options) {

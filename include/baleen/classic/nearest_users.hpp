@@ -17,14 +17,6 @@ namespace baleen {
 
 inline constexpr int kMostNearestUsers = 200;
 
-/// A search reads every kept user, so their number is held to `most` and time stays linear.
-inline Rows users_to_keep(std::span<const Row> rows, std::size_t most, std::uint64_t seed) {
-  Rows kept(rows.begin(), rows.end());
-  Random(seed).shuffle(kept);
-  kept.resize(std::min(kept.size(), most));
-  return kept;
-}
-
 struct NearestUsers {
   int count = 0;
   Encoder encoder{};
@@ -34,7 +26,8 @@ struct NearestUsers {
   /// Also adds the columns of the sample's own table, where a row's neighbours are of other folds.
   static NearestUsers fit(const Sample& sample, int count, const Folds& folds, Table& to) {
     require(count <= kMostNearestUsers, "nearest_users can be at most ", kMostNearestUsers);
-    const Rows kept = users_to_keep(sample.rows, 20000, sample.seed);
+    // A search reads every kept user, so their number is bounded and time stays linear.
+    const Rows kept = drawn_rows({sample.rows.begin(), sample.rows.end()}, 20000, sample.seed);
     NearestUsers nearest{
         std::min(count, static_cast<int>(kept.size())),
         Encoder::fit(sample.schema, sample.inputs, sample.rows, {true}, sample.pool)};
@@ -46,22 +39,23 @@ struct NearestUsers {
   }
 
   void add_columns(const Inputs& inputs, ThreadPool& pool, Table& to) const {
-    add_columns(inputs, pool, to, [](Row /*row*/, Row /*user*/) { return false; });
+    add_columns(inputs, pool, to, classic::NearestSearch::bars_none);
   }
 
- private:
-  template <class IsBarred>
-  void add_columns(const Inputs& inputs, ThreadPool& pool, Table& to,
-                   const IsBarred& is_barred) const {
-    constexpr std::array kNames{"mean label", "deviation", "share negative", "share positive"};
-    // A category that differs counts as much as a number that is one deviation away.
-    const Rows nearest = classic::nearest_among(
-        users, classic::Points::of(encoder, inputs, all_rows(inputs.rows), pool), 1, count, pool,
-        is_barred);
-    std::array<std::vector<double>, kNames.size()> columns;
-    for (std::size_t row = 0; row < inputs.rows; ++row) {
+  /// A category that differs counts as much as a number that is one deviation away.
+  classic::PointTiles tiles() const { return {users, 1}; }
+
+  static std::vector<std::string> column_names() {
+    std::vector<std::string> names{"mean label", "deviation", "share negative", "share positive"};
+    for (std::string& name : names) name.insert(0, "nearest users: ");
+    return names;
+  }
+
+  /// From the `count` users nearest to each row.
+  void write(std::span<const Row> nearest, NewColumns to) const {
+    for (std::size_t row = 0; row * count < nearest.size(); ++row) {
       double found = 0, total = 0, squares = 0, negative = 0, positive = 0;
-      for (const Row user : std::span(nearest).subspan(row * count, count)) {
+      for (const Row user : nearest.subspan(row * count, count)) {
         if (user == kNoRow) break;
         const double y = labels[user];
         ++found, total += y, squares += y * y, negative += y < 0 ? 1 : 0, positive += y > 0 ? 1 : 0;
@@ -69,10 +63,19 @@ struct NearestUsers {
       const double mean = total / found;
       const std::array own{mean, std::sqrt(std::max(squares / found - mean * mean, 0.0)),
                            negative / found, positive / found};
-      for (std::size_t i = 0; i < own.size(); ++i) columns[i].push_back(own[i]);
+      for (std::size_t i = 0; i < own.size(); ++i) to[i][row] = own[i];
     }
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      to.add(Column::of_numbers(message("nearest users: ", kNames[i]), std::move(columns[i])));
+  }
+
+ private:
+  template <class IsBarred>
+  void add_columns(const Inputs& inputs, ThreadPool& pool, Table& to,
+                   const IsBarred& is_barred) const {
+    const Rows nearest = classic::nearest_among(
+        tiles(), classic::Points::of(encoder, inputs, all_rows(inputs.rows), pool), count, pool,
+        is_barred);
+    to.add_written(column_names(), inputs.rows,
+                   [&](NewColumns columns) { write(nearest, columns); });
   }
 };
 

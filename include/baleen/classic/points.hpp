@@ -21,13 +21,23 @@ struct Points {
   static Points of(const Encoder& encoder, const Inputs& inputs, std::span<const Row> rows,
                    ThreadPool& pool) {
     Points points{encoder.width(), static_cast<int>(inputs.ids.size())};
-    points.values = encoder.matrix(inputs, rows, points.width(), pool);
-    for (int k = 0; k < points.nominals; ++k) {
-      for (std::size_t i = 0; i < rows.size(); ++i)
-        points.values[i * points.width() + points.numbers + k] =
-            static_cast<float>(inputs.ids[k][rows[i]]);
-    }
+    points.values.resize(rows.size() * points.width());
+    pool.run_blocks(rows.size(), 512, [&](std::size_t first, std::size_t end, int /*thread*/) {
+      RowEncoder own = encoder.row_encoder();
+      points.write(own, inputs, rows.subspan(first, end - first), first);
+    });
     return points;
+  }
+
+  /// Makes these rows the points from `first` on.
+  void write(RowEncoder& encoder, const Inputs& inputs, std::span<const Row> rows,
+             std::size_t first = 0) {
+    float* to = values.data() + first * width();
+    encoder.write(inputs, rows, width(), to);
+    for (int k = 0; k < nominals; ++k) {
+      for (std::size_t i = 0; i < rows.size(); ++i)
+        to[i * width() + numbers + k] = static_cast<float>(inputs.ids[k][rows[i]]);
+    }
   }
 
   std::size_t width() const { return static_cast<std::size_t>(numbers) + nominals; }
@@ -51,15 +61,17 @@ class PointTiles {
       : numbers_(points.numbers),
         nominals_(points.nominals),
         mismatch_(mismatch),
+        count_(points.size()),
         size_((points.size() + kTile - 1) / kTile * kTile),
         values_(size_ * points.width()) {
     const std::size_t width = points.width();
-    for (std::size_t i = 0, count = points.size(); i < count; ++i) {
+    for (std::size_t i = 0; i < count_; ++i) {
       float* column = &values_[i / kTile * kTile * width + i % kTile];
       for (std::size_t k = 0; k < width; ++k) column[k * kTile] = points[i][k];
     }
   }
 
+  std::size_t count() const { return count_; }
   /// With the padding.
   std::size_t size() const { return size_; }
 
@@ -78,6 +90,7 @@ class PointTiles {
   int numbers_;
   int nominals_;
   float mismatch_;
+  std::size_t count_;
   std::size_t size_;
   Floats values_;
 };

@@ -25,7 +25,6 @@ enum class SvmKernel {
 
 /// Time grows with the square of the rows, or faster.
 inline constexpr std::size_t kMostSvmRows = 100'000;
-inline constexpr int kHighestDegree = 10;
 
 /// Whichever of cost, gamma and degree is 0 is chosen by a grid search.
 struct SvmOptions {
@@ -39,25 +38,6 @@ struct SvmOptions {
   double tolerance = 1e-3;
   int cache_megabytes = 128;
   bool log_scale = false;
-};
-
-/// It holds some training rows, the support vectors. Its output is above 0 for a likely payer.
-struct SvmModel {
-  Encoder encoder;
-  double cost = 0;
-  classic::Machine machine;
-
-  Outputs score(const Inputs& inputs, ThreadPool& pool) const {
-    Outputs outputs{std::vector<double>(inputs.rows)};
-    const Rows rows = all_rows(inputs.rows);
-    pool.run_blocks(inputs.rows, 512, [&](std::size_t first, std::size_t end, int /*thread*/) {
-      ThreadPool alone(1);
-      const auto points =
-          classic::Points::of(encoder, inputs, std::span(rows).subspan(first, end - first), alone);
-      std::ranges::copy(machine.decide(points), &outputs[0][first]);
-    });
-    return outputs;
-  }
 };
 
 namespace classic {

@@ -12,25 +12,9 @@
 #include <span>
 #include <utility>
 #include <vector>
-
-#include "baleen/classic/similarities.hpp"
+#include "baleen/classic/svm_model.hpp"
 
 namespace baleen::classic {
-
-/// The decision value of x is bias + the sum of coefficient times similarity(vector, x).
-struct Machine {
-  cpu::Similarity kind{};
-  Points vectors{};
-  std::vector<double> coefficients{};
-  double bias = 0;
-
-  std::vector<double> decide(const Points& points) const {
-    std::vector<double> values = Similarities(points, kind).weighted_sums(vectors, coefficients);
-    values.resize(points.size());
-    for (double& value : values) value += bias;
-    return values;
-  }
-};
 
 struct SolverLimits {
   double tolerance;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -18,6 +19,9 @@ namespace baleen {
 [[noreturn]] inline void fail_to_write(const std::filesystem::path& path) {
   fail("cannot write ", path, ": ", std::generic_category().message(errno));
 }
+
+/// The temporary file that is being written, or null: for a program's signal handler to remove.
+inline std::atomic<const char*> unfinished_file;
 
 /// Calls write(temporary path), then moves that file to `path`. After any failure `path` is as it
 /// was. A device or a pipe is written directly.
@@ -36,17 +40,22 @@ void write_atomically(const std::filesystem::path& path, const Write& write) {
       fs::exists(existing) ? static_cast<mode_t>(existing.permissions()) | S_IWUSR : 0666;
   const int file = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (file < 0) fail_to_write(path);
+  unfinished_file = temporary.c_str();
+  const auto close = [&] {
+    unfinished_file = nullptr;
+    ::close(file);
+  };
   try {
     write(temporary);
     if (::fsync(file) != 0) fail_to_write(path);
     fs::rename(temporary, target, error);
     require(!error, "cannot write ", path, ": ", error.message());
   } catch (...) {
-    ::close(file);
     fs::remove(temporary, error);
+    close();
     throw;
   }
-  ::close(file);
+  close();
 }
 
 inline void write_file(const std::filesystem::path& path, std::string_view bytes) {

@@ -73,6 +73,14 @@ class Dataset {
     fail("the data set has no field '", name, "'; it has: ", listed(names));
   }
 
+  /// To refill a field in place. No id may exceed the largest that its column was given.
+  float* numbers_in(const std::string& name) {
+    return const_cast<float*>(field(name).numbers.data());
+  }
+  std::int32_t* ids_in(const std::string& name) {
+    return const_cast<std::int32_t*>(field(name).ids.data());
+  }
+
  private:
   std::size_t checked_rows(const std::string& name, std::size_t count, int width) const {
     require(!contains(name), "the data set already has a field '", name, "'");

@@ -19,18 +19,34 @@ class OverLimit : public Error {
   using Error::Error;
 };
 
+namespace detail {
+
+/// Out of line, because each of hundreds of messages would otherwise compile a stream's life anew.
+class MessageStream {
+ public:
+  [[gnu::noinline]] MessageStream() { stream.imbue(std::locale::classic()); }
+  [[gnu::noinline]] ~MessageStream() = default;
+  [[gnu::noinline]] std::string text() const { return stream.str(); }
+  [[noreturn, gnu::noinline]] void raise() const { throw Error(text()); }
+
+  std::ostringstream stream;
+};
+
+}  // namespace detail
+
 /// Joins its arguments as text, the same way under every locale.
 template <class... Parts>
 std::string message(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return text.str();
+  detail::MessageStream joined;
+  (joined.stream << ... << parts);
+  return joined.text();
 }
 
 template <class... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
-  throw Error(message(parts...));
+[[noreturn, gnu::cold]] void fail(const Parts&... parts) {
+  detail::MessageStream joined;
+  (joined.stream << ... << parts);
+  joined.raise();
 }
 
 /// Throws an Error made of `parts` unless `condition` holds.

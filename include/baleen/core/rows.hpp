@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <numeric>
 #include <span>
 #include <vector>
+
+#include "baleen/core/random.hpp"
 
 namespace baleen {
 
@@ -20,6 +23,13 @@ inline constexpr std::size_t kMaxRows = std::numeric_limits<std::int32_t>::max()
 inline Rows all_rows(std::size_t count) {
   Rows rows(count);
   std::iota(rows.begin(), rows.end(), Row{0});
+  return rows;
+}
+
+/// At most `count` of the rows, at random.
+inline Rows drawn_rows(Rows rows, std::size_t count, std::uint64_t seed) {
+  Random(seed).shuffle(rows);
+  rows.resize(std::min(count, rows.size()));
   return rows;
 }
 

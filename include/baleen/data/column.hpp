@@ -21,15 +21,29 @@ namespace baleen {
 
 inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
+using NumberBuffer = std::array<char, 32>;
+
 /// The shortest text that reads back as `value`; empty if it is missing.
-inline std::string number_text(double value) {
+inline std::string_view number_text(double value, NumberBuffer& text) {
   if (std::isnan(value)) return {};
-  std::array<char, 32> text{};
   const bool is_whole = std::abs(value) < 1e18 && value == std::floor(value);
   char* const end = text.data() + text.size();
   return {text.data(), is_whole
                            ? std::to_chars(text.data(), end, static_cast<std::int64_t>(value)).ptr
                            : std::to_chars(text.data(), end, value).ptr};
+}
+
+inline std::string number_text(double value) {
+  NumberBuffer text;
+  return std::string(number_text(value, text));
+}
+
+/// A number as the level that it names.
+inline std::string_view level_text(const std::string& column, double value, NumberBuffer& text) {
+  constexpr double kLargestExact = 0x1p53;
+  require(!(std::abs(value) >= kLargestExact), "column '", column, "' holds ", value,
+          ", which is too long to name a category exactly; give the column as text");
+  return number_text(value, text);
 }
 
 /// The number that all of `text` spells, if any.
@@ -76,10 +90,8 @@ class Column {
 
   void append(double value) {
     if (is_numeric_) return numbers_.push_back(value);
-    constexpr double kLargestExact = 0x1p53;
-    require(!(std::abs(value) >= kLargestExact), "column '", name_, "' holds ", value,
-            ", which is too long to name a category exactly; give the column as text");
-    append(number_text(value));
+    NumberBuffer text;
+    append(level_text(name_, value, text));
   }
 
   void append(std::string_view level) {

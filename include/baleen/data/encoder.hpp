@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "baleen/core/dataset.hpp"
+#include "baleen/cpu/learners/kernels.hpp"
 #include "baleen/data/schema.hpp"
+#include "baleen/math/scaling.hpp"
 
 namespace baleen {
 
@@ -29,9 +31,9 @@ struct NumberScale {
   double deviation = 1;
 
   static NumberScale fit(const NumberFeature& feature, std::span<const double> values,
-                         std::span<const Row> rows, bool log_scale) {
+                         std::span<const Row> rows, bool log_scale, const Cluster& cluster) {
     constexpr std::size_t kSample = 200000;
-    const std::size_t every = rows.size() / kSample + 1;
+    const std::size_t every = cluster.count(rows.size()) / kSample + 1;
     std::vector<double> sample;
     std::size_t seen = 0;
     for (const Row row : rows) {
@@ -39,6 +41,7 @@ struct NumberScale {
       if (seen == 0) sample.push_back(values[row]);
       if (++seen == every) seen = 0;
     }
+    sample = cluster.joined(std::move(sample));
     NumberScale scale{feature.lowest, feature.highest, feature.has_gaps};
     if (log_scale) scale.median_size = median_size_of(sample);
     const auto count = static_cast<double>(sample.size());
@@ -56,16 +59,13 @@ struct NumberScale {
 
   float encode(double value, double clip) const {
     if (std::isnan(value)) return 0;
-    const double standard = (squash(std::clamp(value, lowest, highest)) - mean) / deviation;
-    return static_cast<float>(std::clamp(standard, -clip, clip));
+    return static_cast<float>(
+        math::standardized(squash(std::clamp(value, lowest, highest)), mean, deviation, clip));
   }
 
  private:
   double squash(double value) const {
-    if (value == 0 || median_size == 0) return value;
-    const double ratio =
-        std::min(std::abs(value) / median_size, std::numeric_limits<double>::max());
-    return std::copysign(std::log(1 + ratio), value);
+    return value == 0 || median_size == 0 ? value : math::signed_log(value, median_size);
   }
 
   static double median_size_of(const std::vector<double>& sample) {
@@ -85,17 +85,70 @@ struct Scaling {
   double clip = log_scale ? 12 : 1e6;
 };
 
+/// Encodes the numbers of rows, a register of features at a time, and allocates nothing. One for
+/// each thread.
+class RowEncoder {
+ public:
+  RowEncoder(std::span<const NumberScale> scales, double clip)
+      : clip_(clip),
+        groups_((scales.size() + kGroup - 1) / kGroup),
+        values_(kRows * kGroup * groups_.size()) {
+    for (std::size_t i = 0; i < kGroup * groups_.size(); ++i) {
+      const NumberScale scale = i < scales.size() ? scales[i] : NumberScale();
+      cpu::ScaleGroup& group = groups_[i / kGroup];
+      group.lowest[i % kGroup] = scale.lowest;
+      group.highest[i % kGroup] = scale.highest;
+      group.median_size[i % kGroup] = scale.median_size;
+      group.mean[i % kGroup] = scale.mean;
+      group.deviation[i % kGroup] = scale.deviation;
+      if (i < scales.size()) places_.push_back(i + marked_.size());
+      if (scale.marks_missing) marked_.push_back(i);
+    }
+  }
+
+  /// Row after row, `stride` apart.
+  void write(const Inputs& inputs, std::span<const Row> rows, std::size_t stride, float* to) {
+    const std::size_t features = places_.size(), width = kGroup * groups_.size();
+    for (std::size_t first = 0; first < rows.size() && features > 0; first += kRows) {
+      const std::span<const Row> some = rows.subspan(first, std::min(kRows, rows.size() - first));
+      for (std::size_t i = 0; i < some.size(); ++i) {
+        for (std::size_t k = 0; k < features; ++k)
+          values_[i * width + k] = inputs.numbers[k][some[i]];
+        for (const std::size_t k : marked_)
+          to[i * stride + places_[k] + 1] = std::isnan(values_[i * width + k]) ? 1 : 0;
+      }
+      kernel_(groups_.data(), static_cast<int>(groups_.size()), clip_, values_.data(),
+              static_cast<int>(some.size()));
+      for (std::size_t i = 0; i < some.size(); ++i, to += stride) {
+        for (std::size_t k = 0; k < features; ++k)
+          to[places_[k]] = static_cast<float>(values_[i * width + k]);
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t kGroup = cpu::ScaleGroup::kFeatures, kRows = 16;
+
+  decltype(cpu::LearnerKernels::scale_numbers) kernel_ = cpu::learner_kernels().scale_numbers;
+  double clip_;
+  std::vector<cpu::ScaleGroup> groups_;
+  /// Of each feature among a row's floats; and the features that have a second one.
+  std::vector<std::size_t> places_;
+  std::vector<std::size_t> marked_;
+  AlignedVector<double> values_;
+};
+
 struct Encoder {
   std::vector<NumberScale> scales;
   double clip = 0;
 
   static Encoder fit(const Schema& schema, const Inputs& inputs, std::span<const Row> rows,
-                     const Scaling& scaling, ThreadPool& pool) {
+                     const Scaling& scaling, ThreadPool& pool, const Cluster& cluster = kAlone) {
     require(scaling.clip > 0, "clip must be positive, not ", scaling.clip);
     Encoder encoder{std::vector<NumberScale>(schema.numbers.size()), scaling.clip};
-    pool.run(static_cast<int>(schema.numbers.size()), [&](int i, int /*thread*/) {
+    cluster.run(pool, static_cast<int>(schema.numbers.size()), [&](int i, int /*thread*/) {
       encoder.scales[i] =
-          NumberScale::fit(schema.numbers[i], inputs.numbers[i], rows, scaling.log_scale);
+          NumberScale::fit(schema.numbers[i], inputs.numbers[i], rows, scaling.log_scale, cluster);
     });
     return encoder;
   }
@@ -106,32 +159,18 @@ struct Encoder {
                             std::ranges::count(scales, true, &NumberScale::marks_missing));
   }
 
-  /// Calls put(i, place, value) for each of the floats of rows[i].
-  template <class Put>
-  void encode(const Inputs& inputs, std::span<const Row> rows, const Put& put) const {
-    int place = 0;
-    for (std::size_t feature = 0; feature < scales.size(); ++feature) {
-      const NumberScale& scale = scales[feature];
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        const double value = inputs.numbers[feature][rows[i]];
-        put(i, place, scale.encode(value, clip));
-        if (scale.marks_missing) put(i, place + 1, std::isnan(value) ? 1.0F : 0.0F);
-      }
-      place += scale.marks_missing ? 2 : 1;
-    }
-  }
-
   /// The floats of these rows, row after row and `stride` apart.
   Floats matrix(const Inputs& inputs, std::span<const Row> rows, std::size_t stride,
                 ThreadPool& pool) const {
     Floats values(rows.size() * stride);
     pool.run_blocks(rows.size(), 512, [&](std::size_t first, std::size_t end, int /*thread*/) {
-      encode(inputs, rows.subspan(first, end - first), [&](std::size_t i, int place, float value) {
-        values[(first + i) * stride + place] = value;
-      });
+      row_encoder().write(inputs, rows.subspan(first, end - first), stride,
+                          values.data() + first * stride);
     });
     return values;
   }
+
+  RowEncoder row_encoder() const { return {scales, clip}; }
 
   /// The fields "numbers" and "categories". Each has at least one column, of zeros if the table has
   /// none of its kind.
@@ -142,10 +181,7 @@ struct Encoder {
     const std::size_t fields = std::max<std::size_t>(1, inputs.ids.size());
     Ids ids(inputs.rows * fields);
     pool.run_blocks(inputs.rows, 4096, [&](std::size_t first, std::size_t end, int /*thread*/) {
-      for (std::size_t field = 0; field < inputs.ids.size(); ++field) {
-        for (std::size_t row = first; row < end; ++row)
-          ids[row * fields + field] = inputs.ids[field][row];
-      }
+      inputs.write_ids(first, end, ids.data());
     });
     data.add_ids("categories", std::move(ids), static_cast<int>(fields));
     return data;

@@ -10,12 +10,12 @@
 #include <limits>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "baleen/core/rows.hpp"
-#include "baleen/data/column.hpp"
+#include "baleen/data/level_index.hpp"
 #include "baleen/data/names.hpp"
+#include "baleen/data/shards.hpp"
 
 namespace baleen {
 
@@ -26,7 +26,8 @@ struct NumberFeature {
   double highest = 0;
   bool has_gaps = false;
 
-  static NumberFeature fit(const Column& column, std::span<const Row> rows) {
+  static NumberFeature fit(const Column& column, std::span<const Row> rows,
+                           const Cluster& cluster) {
     const std::span<const double> values = column.numbers();
     double lowest = std::numeric_limits<double>::infinity();
     double highest = -lowest;
@@ -39,6 +40,7 @@ struct NumberFeature {
       lowest = std::min(lowest, value);
       highest = std::max(highest, value);
     }
+    lowest = cluster.min(lowest), highest = cluster.max(highest), has_gaps = cluster.any(has_gaps);
     if (lowest > highest) return {column.name()};
     return {column.name(), lowest, highest, has_gaps};
   }
@@ -60,16 +62,17 @@ struct CategoryFeature {
   std::vector<std::string> levels{};
 
   static CategoryFeature fit(const Column& column, std::span<const Row> rows,
-                             std::size_t fewest_rows) {
-    if (column.is_numeric()) return fit(column.as_categories(), rows, fewest_rows);
-    std::vector<std::size_t> counts(column.levels().size());
-    for (const Row row : rows) ++counts[column.codes()[row]];
-    fewest_rows = lowered(fewest_rows, counts, rows.size());
+                             std::size_t fewest_rows, const Cluster& cluster) {
+    if (column.is_numeric()) return fit(column.as_categories(), rows, fewest_rows, cluster);
+    std::vector<std::size_t> own(column.levels().size());
+    for (const Row row : rows) ++own[column.codes()[row]];
+    const auto [names, counts] = joined_counts(column.levels(), std::move(own), cluster);
+    const std::size_t total = cluster.count(rows.size());
+    fewest_rows = lowered(fewest_rows, counts, total);
     CategoryFeature feature{column.name()};
     for (std::size_t code = 0; code < counts.size(); ++code) {
-      const bool is_constant = counts[code] == rows.size();
-      if (counts[code] >= fewest_rows && !is_constant)
-        feature.levels.push_back(column.levels()[code]);
+      const bool is_constant = counts[code] == total;
+      if (counts[code] >= fewest_rows && !is_constant) feature.levels.push_back(names[code]);
     }
     return feature;
   }
@@ -77,30 +80,38 @@ struct CategoryFeature {
   bool is_informative() const { return !levels.empty(); }
   int id_count() const { return static_cast<int>(levels.size()) + 1; }
 
-  /// Finds the id of a level, also in another spelling.
+  /// Finds the id of a level, also in another spelling. A look-up allocates nothing.
   class Index {
    public:
-    explicit Index(const CategoryFeature& feature) {
-      for (int id = 1; id < feature.id_count(); ++id) id_of_.emplace(feature.levels[id - 1], id);
+    explicit Index(const CategoryFeature& feature) : ids_(feature.levels.size()) {
+      for (int id = 1; id < feature.id_count(); ++id) ids_.add(feature.levels[id - 1], id);
       for (int id = 1; id < feature.id_count(); ++id)
-        id_of_.emplace(plain_spelling(feature.levels[id - 1]), id);
+        ids_.add(plain_spelling(feature.levels[id - 1]), id);
     }
 
-    std::int32_t operator()(const std::string& level) const {
-      auto known = id_of_.find(level);
-      if (known == id_of_.end()) known = id_of_.find(plain_spelling(level));
-      return known == id_of_.end() ? kPooled : known->second;
+    std::int32_t operator()(std::string_view level) const {
+      const std::int32_t id = ids_.find(level);
+      return id != LevelIndex::kNone ? id : std::max(kPooled, ids_.find(plain_spelling(level)));
+    }
+
+    template <class Text>
+    void find_all(std::span<const Text> texts, std::int32_t* ids) const {
+      for (std::size_t i = 0; i < texts.size(); ++i) ids[i] = ids_.guess(texts[i]);
+      for (std::size_t i = 0; i < texts.size(); ++i) {
+        if (ids[i] == LevelIndex::kNone) ids[i] = (*this)(texts[i]);
+      }
     }
 
    private:
-    std::unordered_map<std::string, std::int32_t> id_of_;
+    LevelIndex ids_;
   };
 
   /// The id of each row of a column.
   std::vector<std::int32_t> ids_of_rows(const Column& column) const {
     if (column.is_numeric()) return ids_of_rows(column.as_categories());
+
     std::vector<std::int32_t> of_levels(column.levels().size());
-    std::ranges::transform(column.levels(), of_levels.begin(), Index(*this));
+    Index(*this).find_all<std::string>(column.levels(), of_levels.data());
     std::vector<std::int32_t> ids(column.size());
     std::ranges::transform(column.codes(), ids.begin(), [&](int code) { return of_levels[code]; });
     return ids;
@@ -123,9 +134,9 @@ struct CategoryFeature {
   }
 
   /// Exports spell one value as 1, 1.0 or True.
-  static std::string plain_spelling(const std::string& level) {
-    if (name_key(level) == "true") return "1";
-    if (name_key(level) == "false") return "0";
+  static std::string_view plain_spelling(std::string_view level) {
+    if (has_key(level, "true")) return "1";
+    if (has_key(level, "false")) return "0";
     return level.ends_with(".0") && parse_number(level) ? level.substr(0, level.size() - 2) : level;
   }
 };

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "baleen/core/cluster.hpp"
 #include "baleen/data/names.hpp"
 #include "baleen/data/table.hpp"
 
@@ -50,18 +51,19 @@ inline std::vector<std::string> horizon_columns(const Table& table, const std::s
 }
 
 /// The rows whose target is not missing.
-inline Rows labelled_rows(const Column& target) {
+inline Rows labelled_rows(const Column& target, const Cluster& cluster = kAlone) {
   Rows rows = all_rows(target.size());
   const std::span<const double> labels = target.numbers();
   std::erase_if(rows, [&](Row row) { return std::isnan(labels[row]); });
-  require(!rows.empty(), "no user has completed the horizon of '", target.name(), "'");
+  require(cluster.any(!rows.empty()), "no user has completed the horizon of '", target.name(), "'");
   return rows;
 }
 
 /// The table without the users who have completed only shorter horizons, if there are any.
-inline std::optional<Table> without_young_users(const Table& table, const std::string& target) {
+inline std::optional<Table> without_young_users(const Table& table, const std::string& target,
+                                                const Cluster& cluster = kAlone) {
   if (horizon_columns(table, target).size() < 2) return {};
-  const Rows rows = labelled_rows(table[target]);
+  const Rows rows = labelled_rows(table[target], cluster);
   return rows.size() == table.rows() ? std::nullopt : std::optional(table.take(rows));
 }
 

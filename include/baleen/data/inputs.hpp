@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -28,6 +29,14 @@ struct Inputs {
     return *held;
   }
 
+  /// The ids of rows first ... end - 1 to their places in a matrix, row after row.
+  void write_ids(std::size_t first, std::size_t end, std::int32_t* matrix) const {
+    for (std::size_t field = 0; field < ids.size(); ++field) {
+      for (std::size_t row = first; row < end; ++row)
+        matrix[row * ids.size() + field] = ids[field][row];
+    }
+  }
+
   /// A copy of these rows, in this order.
   Inputs take(std::span<const Row> chosen) const {
     Inputs part{chosen.size()};
@@ -40,5 +49,7 @@ struct Inputs {
 /// What a model says of each row, a column for each thing that it says. The first is its estimate
 /// of the label.
 using Outputs = std::vector<std::vector<double>>;
+/// The same of one row.
+using RowOutputs = std::array<double, 3>;
 
 }  // namespace baleen

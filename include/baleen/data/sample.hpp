@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "baleen/core/checkpoint.hpp"
 #include "baleen/data/schema.hpp"
 
 namespace baleen {
@@ -26,15 +27,19 @@ inline std::span<const double> checked_labels(const Column& column) {
   return labels;
 }
 
-/// A column of weights or exposures, after checking that none is negative or missing.
-inline std::span<const double> checked_sizes(const Column& column, std::string_view role) {
-  const std::span<const double> sizes = column.numbers();
+/// Of weights or exposures: none is negative or missing.
+inline void check_sizes(std::span<const double> sizes, const std::string& column,
+                        std::string_view role) {
   for (std::size_t row = 0; row < sizes.size(); ++row) {
     if (sizes[row] >= 0 && sizes[row] < 1e30) continue;
-    fail("the ", role, " '", column.name(), "' must be a number from 0 to 1e30, but row ", row + 1,
+    fail("the ", role, " '", column, "' must be a number from 0 to 1e30, but row ", row + 1,
          " has ", std::isnan(sizes[row]) ? "none" : number_text(sizes[row]));
   }
-  return sizes;
+}
+
+inline std::span<const double> checked_sizes(const Column& column, std::string_view role) {
+  check_sizes(column.numbers(), column.name(), role);
+  return column.numbers();
 }
 
 /// A label and a weight for each row. With an exposure t, a label y of weight w becomes the rate
@@ -46,11 +51,13 @@ struct Labels {
   std::vector<double> weights{};
   /// Empty without an exposure; else a view of the table.
   std::span<const double> exposures{};
+  /// Whatever is said of some rows below is said of those of all its ranks.
+  const Cluster* cluster = &kAlone;
 
   static Labels of(const Table& table, const std::string& target, const std::string& weight,
-                   const std::string& exposure) {
+                   const std::string& exposure, const Cluster& cluster = kAlone) {
     const std::span<const double> given = checked_labels(table[target]);
-    Labels labels{target, {given.begin(), given.end()}};
+    Labels labels{.name = target, .values = {given.begin(), given.end()}, .cluster = &cluster};
     if (!weight.empty()) {
       const std::span<const double> sizes = checked_sizes(table[weight], "weight");
       labels.weights.assign(sizes.begin(), sizes.end());
@@ -70,7 +77,12 @@ struct Labels {
   double total_weight(std::span<const Row> rows) const {
     double total = 0;
     for (const Row row : rows) total += weight(row);
-    return total;
+    return cluster->sum(total);
+  }
+
+  double mean_weight(std::span<const Row> rows) const {
+    const double total = total_weight(rows);
+    return total / static_cast<double>(cluster->count(rows.size()));
   }
 
   /// The weighted mean of change(label).
@@ -78,6 +90,7 @@ struct Labels {
   double mean(std::span<const Row> rows, const Change& change = {}) const {
     double total = 0;
     for (const Row row : rows) total += weight(row) * change(values[row]);
+    total = cluster->sum(total);
     return total / total_weight(rows);
   }
 
@@ -88,8 +101,12 @@ struct Labels {
     return size > 0 ? size : 1;
   }
 
-  bool are_all_equal(std::span<const Row> rows) const {
-    return std::ranges::all_of(rows, [&](Row row) { return values[row] == values[rows[0]]; });
+  /// The lowest and the highest.
+  std::pair<double, double> range(std::span<const Row> rows) const {
+    double lowest = HUGE_VAL, highest = -HUGE_VAL;
+    for (const Row row : rows)
+      lowest = std::min(lowest, values[row]), highest = std::max(highest, values[row]);
+    return {cluster->min(lowest), cluster->max(highest)};
   }
 
   /// 1 for a payer, whose label is above 0, and 0 for anyone else. Both must occur in `rows`.
@@ -97,8 +114,12 @@ struct Labels {
     require(exposures.empty(), "a model of who pays takes no exposure");
     Labels result = *this;
     for (double& label : result.values) label = label > 0 ? 1 : 0;
-    require(!result.are_all_equal(rows), "there is only one class to learn from: the target '",
-            name, "' is ", values[rows[0]] > 0 ? "always" : "never", " above 0");
+    const auto [lowest, highest] = result.range(rows);
+    require(lowest<highest, "there is only one class to learn from: the target '", name, "' is ",
+                   lowest> 0
+                ? "always"
+                : "never",
+            " above 0");
     return result;
   }
 
@@ -139,6 +160,12 @@ struct Sample {
   std::function<void(double)> progress = [](double /*done*/) {};
   /// For each row of the table, a number that its copies and its user's other rows share; or empty.
   std::span<const Row> groups{};
+
+  /// Where boosting keeps its trees, or null.
+  Checkpoint* checkpoint = nullptr;
+
+  /// Boosting and linear models learn from the rows of all its ranks.
+  const Cluster& cluster() const { return *labels.cluster; }
 
   Sample with(const Labels& others) const {
     return {schema, inputs, others, rows, validation, pool, seed, progress, groups};

@@ -56,13 +56,13 @@ struct Schema {
   std::vector<std::string> unused;
 
   static Schema fit(const Table& table, std::span<const Row> rows, const SchemaOptions& options,
-                    ThreadPool& pool) {
+                    ThreadPool& pool, const Cluster& cluster = kAlone) {
     for (const std::string& name : options.exclude) (void)table[name];
     for (const std::string& name : options.categorical) (void)table[name];
     require(options.min_level_rows > 0, "min_level_rows must be positive");
     Schema schema;
-    schema.min_level_rows =
-        std::min(options.min_level_rows, std::max(5, static_cast<int>(rows.size() / 50)));
+    schema.min_level_rows = std::min(
+        options.min_level_rows, std::max(5, static_cast<int>(cluster.count(rows.size()) / 50)));
     const auto is_feature = [&](const std::string& name) {
       return std::ranges::count(options.exclude, name) == 0;
     };
@@ -74,8 +74,9 @@ struct Schema {
     for (const Column& column : table.columns()) {
       if (!is_feature(column.name())) continue;
       if (!is_number_feature(column.name())) {
-        schema.categories.push_back(CategoryFeature::fit(column, rows, schema.min_level_rows));
-      } else if (!options.verbatim && counts_rows(column.numbers())) {
+        schema.categories.push_back(
+            CategoryFeature::fit(column, rows, schema.min_level_rows, cluster));
+      } else if (!options.verbatim && counts_rows(column.numbers(), cluster)) {
         schema.unused.push_back(column.name());
       } else {
         numbers.push_back(&column);
@@ -85,8 +86,8 @@ struct Schema {
     const Table summaries = schema.summarize(table);
     for (const Column& column : summaries.columns()) numbers.push_back(&column);
     schema.numbers.resize(numbers.size());
-    pool.run(static_cast<int>(numbers.size()), [&](int i, int /*thread*/) {
-      schema.numbers[i] = NumberFeature::fit(*numbers[i], rows);
+    cluster.run(pool, static_cast<int>(numbers.size()), [&](int i, int /*thread*/) {
+      schema.numbers[i] = NumberFeature::fit(*numbers[i], rows, cluster);
     });
     schema.keep_informative(schema.numbers);
     schema.keep_informative(schema.categories);
@@ -157,28 +158,32 @@ struct Schema {
   std::vector<std::uint8_t> flags(const Inputs& inputs, ThreadPool& pool) const {
     std::vector<std::uint8_t> result(inputs.rows);
     pool.run_blocks(inputs.rows, 4096, [&](std::size_t first, std::size_t end, int /*thread*/) {
-      for (std::size_t i = 0; i < numbers.size(); ++i) {
-        const NumberFeature& feature = numbers[i];
-        const double* values = inputs.numbers[i].data();
-        for (std::size_t row = first; row < end; ++row) {
-          if (values[row] >= feature.lowest && values[row] <= feature.highest) continue;
-          if (feature.is_extreme(values[row])) result[row] |= kExtremeNumber;
-          if (!feature.has_gaps && std::isnan(values[row])) result[row] |= kMissingNumber;
-        }
-      }
-      for (const std::span<const std::int32_t> ids : inputs.ids) {
-        for (std::size_t row = first; row < end; ++row)
-          result[row] |= ids[row] == CategoryFeature::kPooled ? kPooledLevel : 0;
-      }
+      add_flags(inputs, first, end, result.data());
     });
     return result;
   }
 
+  void add_flags(const Inputs& inputs, std::size_t first, std::size_t end, std::uint8_t* to) const {
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const NumberFeature& feature = numbers[i];
+      const double* values = inputs.numbers[i].data();
+      for (std::size_t row = first; row < end; ++row) {
+        if (values[row] >= feature.lowest && values[row] <= feature.highest) continue;
+        if (feature.is_extreme(values[row])) to[row] |= kExtremeNumber;
+        if (!feature.has_gaps && std::isnan(values[row])) to[row] |= kMissingNumber;
+      }
+    }
+    for (const std::span<const std::int32_t> ids : inputs.ids) {
+      for (std::size_t row = first; row < end; ++row)
+        to[row] |= ids[row] == CategoryFeature::kPooled ? kPooledLevel : 0;
+    }
+  }
+
   /// A row number tells only how the file was sorted, which may be by the label.
-  static bool counts_rows(std::span<const double> values) {
-    return values.size() >= 10 && std::ranges::adjacent_find(values, [](double a, double b) {
-                                    return b != a + 1;
-                                  }) == values.end();
+  static bool counts_rows(std::span<const double> values, const Cluster& cluster) {
+    const auto skips = [](double a, double b) { return b != a + 1; };
+    return cluster.count(values.size()) >= 10 &&
+           cluster.all(std::ranges::adjacent_find(values, skips) == values.end());
   }
 
  private:

@@ -40,28 +40,34 @@ struct DailySeries {
     return found;
   }
 
-  /// Adds to `summaries` the sums over all the days, their last half and their last quarter, the
-  /// number of days that are not zero, and the last such day. A missing day counts as zero.
-  void summarize(const Table& table, Table& summaries) const {
-    constexpr std::array kNames{"sum", "last half", "last quarter", "active days",
-                                "last active day"};
-    std::array<std::vector<double>, kNames.size()> values;
-    for (std::vector<double>& each : values) each.resize(table.rows());
-    for (std::size_t day = 0; day < days.size(); ++day) {
-      const std::span<const double> amounts = table[days[day]].numbers();
-      for (std::size_t row = 0; row < amounts.size(); ++row) {
-        if (amounts[row] == 0 || std::isnan(amounts[row])) continue;
-        values[0][row] += amounts[row];
-        if (day >= days.size() / 2) values[1][row] += amounts[row];
-        if (day >= days.size() * 3 / 4) values[2][row] += amounts[row];
-        values[3][row] += 1;
-        values[4][row] = static_cast<double>(day + 1);
+  std::vector<std::string> summary_names() const {
+    std::vector<std::string> names;
+    for (const char* name : {"sum", "last half", "last quarter", "active days", "last active day"})
+      names.push_back(message(days.front(), " to ", days.back(), ": ", name));
+    return names;
+  }
+
+  /// The sums over all the days, their last half and their last quarter, the number of days that
+  /// are not zero, and the last such day. A missing day counts as zero.
+  static void summarize(GivenColumns by_day, std::size_t rows, NewColumns to) {
+    for (double* column : to) std::fill_n(column, rows, 0.0);
+    for (std::size_t day = 0; day < by_day.size(); ++day) {
+      for (std::size_t row = 0; row < rows; ++row) {
+        const double amount = by_day[day][row];
+        if (amount == 0 || std::isnan(amount)) continue;
+        to[0][row] += amount;
+        if (day >= by_day.size() / 2) to[1][row] += amount;
+        if (day >= by_day.size() * 3 / 4) to[2][row] += amount;
+        to[3][row] += 1;
+        to[4][row] = static_cast<double>(day + 1);
       }
     }
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      summaries.add(Column::of_numbers(message(days.front(), " to ", days.back(), ": ", kNames[i]),
-                                       std::move(values[i])));
-    }
+  }
+
+  void summarize(const Table& table, Table& summaries) const {
+    summaries.add_written(summary_names(), table.rows(), [&](NewColumns to) {
+      summarize(table.starts_of(days), table.rows(), to);
+    });
   }
 };
 

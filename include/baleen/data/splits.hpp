@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/core/cluster.hpp"
 #include "baleen/core/random.hpp"
 #include "baleen/core/rows.hpp"
 #include "baleen/data/table.hpp"
@@ -61,7 +62,7 @@ struct Grouping {
 class Folds {
  public:
   static Folds of_rows(std::size_t rows, int count, std::uint64_t seed) {
-    return {deal(rows, count, seed, "rows"), count};
+    return {deal(rows, count, seed, "rows", kAlone), count};
   }
 
   /// Payers, whose label is above 0, are spread evenly over the folds.
@@ -71,10 +72,10 @@ class Folds {
 
   /// Rows of one group share a fold. Given `labels`, the groups with a payer are spread evenly.
   static Folds of_groups(const Grouping& groups, int count, std::uint64_t seed,
-                         std::span<const double> labels = {}) {
+                         std::span<const double> labels = {}, const Cluster& cluster = kAlone) {
     require(labels.empty() || labels.size() == groups.of_row.size(), "there are ", labels.size(),
             " labels for ", groups.of_row.size(), " rows");
-    std::vector<std::uint8_t> dealt = deal(groups.count, count, seed, groups.noun);
+    std::vector<std::uint8_t> dealt = deal(groups.count, count, seed, groups.noun, cluster);
     if (!labels.empty()) {
       std::vector<bool> pays(groups.count);
       for (Row row = 0; row < labels.size(); ++row) {
@@ -83,7 +84,7 @@ class Folds {
       Rows order = all_rows(groups.count);
       Random(seed).shuffle(order);
       std::stable_partition(order.begin(), order.end(), [&](Row group) { return pays[group]; });
-      for (std::size_t i = 0; i < order.size(); ++i) dealt[order[i]] = i % count;
+      for (std::size_t i = 0; i < order.size(); ++i) dealt[order[i]] = (i + cluster.rank()) % count;
     }
     return {picked<std::uint8_t>(dealt, groups.of_row), count};
   }
@@ -107,12 +108,14 @@ class Folds {
       : fold_of_(std::move(fold_of)), count_(count) {}
 
   static std::vector<std::uint8_t> deal(std::size_t items, int count, std::uint64_t seed,
-                                        const std::string& what) {
+                                        const std::string& what, const Cluster& cluster) {
+    const std::size_t total = cluster.count(items);
     require(count >= 2 && count <= 100, "the number of folds must be from 2 to 100, not ", count);
-    require(std::cmp_greater_equal(items, count), count, " folds need at least ", count, " ", what,
-            ", but there are ", items);
+    require(std::cmp_greater_equal(total, count), count, " folds need at least ", count, " ", what,
+            ", but there are ", total);
     std::vector<std::uint8_t> folds(items);
-    for (std::size_t i = 0; i < items; ++i) folds[i] = static_cast<std::uint8_t>(i % count);
+    for (std::size_t i = 0; i < items; ++i)
+      folds[i] = static_cast<std::uint8_t>((i + cluster.rank()) % count);
     Random(seed).shuffle(folds);
     return folds;
   }
@@ -123,8 +126,7 @@ class Folds {
 
 /// At most `count` of them, always the same ones, in table order.
 inline Rows some_rows(Rows rows, std::size_t count) {
-  Random().shuffle(rows);
-  rows.resize(std::min(count, rows.size()));
+  rows = drawn_rows(std::move(rows), count, 0);
   std::ranges::sort(rows);
   return rows;
 }
@@ -151,15 +153,16 @@ inline Split stratified_split(std::span<const Row> rows, std::span<const double>
 /// Holds out the latest `share` of the rows. Training keeps only rows at least `gap` earlier, in
 /// the column's units: with the label's horizon as the gap, no training label reaches into held-out
 /// time.
-inline Split time_split(const Column& time, double share, double gap) {
+inline Split time_split(const Column& time, double share, double gap,
+                        const Cluster& cluster = kAlone) {
   const std::span<const double> times = time.numbers();
   require(share > 0 && share < 1, "the held-out share must lie between 0 and 1, not ", share);
   require(gap >= 0, "the gap must be at least 0, not ", gap);
-  require(!times.empty(), "a split by time needs rows");
+  require(cluster.any(!times.empty()), "a split by time needs rows");
   for (std::size_t row = 0; row < times.size(); ++row) {
     require(std::isfinite(times[row]), "column '", time.name(), "' has no time in row ", row + 1);
   }
-  std::vector<double> sorted(times.begin(), times.end());
+  std::vector<double> sorted = cluster.sample(std::vector(times.begin(), times.end()));
   const auto start =
       sorted.end() - std::max(1L, std::lround(share * static_cast<double>(sorted.size())));
   std::nth_element(sorted.begin(), start, sorted.end());
@@ -171,20 +174,20 @@ inline Split time_split(const Column& time, double share, double gap) {
       split.train.push_back(row);
     }
   }
-  require(!split.train.empty(), "no row of '", time.name(), "' lies ", gap, " before ",
+  require(cluster.any(!split.train.empty()), "no row of '", time.name(), "' lies ", gap, " before ",
           number_text(*start), ", where the held-out period starts");
   return split;
 }
 
 /// Drops from training the rows whose group, such as a user's id, is also held out.
-inline void keep_groups_apart(Split& split, const Column& groups) {
-  if (groups.is_numeric()) return keep_groups_apart(split, groups.as_categories());
+inline void keep_groups_apart(Split& split, const Column& groups, const Cluster& cluster = kAlone) {
+  if (groups.is_numeric()) return keep_groups_apart(split, groups.as_categories(), cluster);
   const std::span<const std::int32_t> codes = groups.codes();
   std::vector<bool> is_held_out(groups.levels().size());
   for (const Row row : split.held_out)
     is_held_out[codes[row]] = !groups.levels()[codes[row]].empty();
   std::erase_if(split.train, [&](Row row) { return is_held_out[codes[row]]; });
-  require(!split.train.empty(), "every value of '", groups.name(),
+  require(cluster.any(!split.train.empty()), "every value of '", groups.name(),
           "' occurs in the held-out rows, so none is left to train on");
 }
 

@@ -33,6 +33,12 @@ struct StandIns {
     return id == CategoryFeature::kPooled && !ids[category].empty();
   }
 
+  bool replaces_any(const Inputs& inputs, Row row) const {
+    bool is_unknown = false;
+    for (std::size_t i = 0; i < ids.size(); ++i) is_unknown |= replaces(i, inputs.ids[i][row]);
+    return is_unknown;
+  }
+
   /// Each category takes its turns in another order, so that they do not rise together.
   std::int32_t at(std::size_t category, int turn) const {
     return ids[category][(turn * (6 * category + 1) + 5 * category) % kCount];
@@ -45,14 +51,31 @@ struct StandIns {
     Outputs outputs = score(inputs);
     Rows unknown;
     for (Row row = 0; row < inputs.rows && !ids.empty(); ++row) {
-      bool is_unknown = false;
-      for (std::size_t i = 0; i < ids.size(); ++i) is_unknown |= replaces(i, inputs.ids[i][row]);
-      if (is_unknown) unknown.push_back(row);
+      if (replaces_any(inputs, row)) unknown.push_back(row);
       if (unknown.size() < kRowsAtOnce && (unknown.empty() || row + 1 < inputs.rows)) continue;
       rescore(inputs.take(unknown), unknown, score, outputs);
       unknown.clear();
     }
     return outputs;
+  }
+
+  /// The same for one row, whose ids are id_of(category). It calls put(category, id) for each
+  /// before each score().
+  template <class IdOf, class Put, class Score>
+  RowOutputs average(const IdOf& id_of, const Put& put, const Score& score) const {
+    RowOutputs mean{};
+    for (int turn = 0; turn < kCount; ++turn) {
+      bool is_unknown = false;
+      for (std::size_t i = 0; i < ids.size(); ++i) {
+        const std::int32_t id = id_of(i);
+        is_unknown |= replaces(i, id);
+        put(i, replaces(i, id) ? at(i, turn) : id);
+      }
+      const RowOutputs outputs = score();
+      if (!is_unknown) return outputs;
+      for (std::size_t k = 0; k < mean.size(); ++k) mean[k] += outputs[k] / kCount;
+    }
+    return mean;
   }
 
  private:
@@ -85,7 +108,8 @@ struct StandIns {
       totals[ids[row]] += sample.labels.weight(row) * sample.labels.values[row];
       pooled += ids[row] == CategoryFeature::kPooled ? 1 : 0;
     }
-    if (pooled >= kEnoughPooledRows) return {};
+    if (sample.cluster().count(pooled) >= kEnoughPooledRows) return {};
+    for (std::vector<double>* sums : {&weights, &totals}) sample.cluster().add_up(std::span(*sums));
     Rows order = all_rows(weights.size());
     std::erase_if(order, [&](Row id) { return weights[id] == 0; });
     std::ranges::stable_sort(order, {}, [&](Row id) { return totals[id] / weights[id]; });

@@ -70,23 +70,25 @@ struct StepEncoder {
   }
 
   /// Takes the scales from the present steps of `rows`.
-  void fit(const Table& table, std::span<const Row> rows, ThreadPool& pool) {
+  void fit(const Table& table, std::span<const Row> rows, ThreadPool& pool,
+           const Cluster& cluster = kAlone) {
     const View view(*this, table);
+    const std::size_t every = cluster.count(rows.size()) * steps() / 200000 + 1;
     scales.resize(columns.size());
-    pool.run(channels(), [&](int channel, int /*thread*/) {
-      const std::size_t every = rows.size() * steps() / 200000 + 1;
+    cluster.run(pool, channels(), [&](int channel, int /*thread*/) {
       std::vector<double> sample;
-      NumberFeature range;
+      double lowest = HUGE_VAL, highest = -HUGE_VAL;
       for (int step = 0; step < steps(); ++step) {
         for (std::size_t i = 0; i < rows.size(); ++i) {
           const double value = view.at(channel, step, rows[i]);
           if (!std::isfinite(value) || !view.is_present(step, rows[i])) continue;
-          range.lowest = sample.empty() ? value : std::min(range.lowest, value);
-          range.highest = sample.empty() ? value : std::max(range.highest, value);
+          lowest = std::min(lowest, value), highest = std::max(highest, value);
           if (sample.empty() || i % every == 0) sample.push_back(value);
         }
       }
-      scales[channel] = NumberScale::fit(range, sample, all_rows(sample.size()), true);
+      NumberFeature range{"", cluster.min(lowest), cluster.max(highest)};
+      if (range.lowest > range.highest) range = {};
+      scales[channel] = NumberScale::fit(range, sample, all_rows(sample.size()), true, cluster);
     });
   }
 
@@ -94,28 +96,18 @@ struct StepEncoder {
     const View view(*this, table);
     Floats values(table.rows() * width());
     pool.run_blocks(table.rows(), 256, [&](std::size_t first, std::size_t end, int /*thread*/) {
-      for (int step = 0; step < steps(); ++step) {
-        for (std::size_t row = first; row < end; ++row) {
-          if (!view.is_present(step, row)) continue;
-          float* own = &values[row * width() + step * (columns.size() + 1)];
-          for (int channel = 0; channel < channels(); ++channel)
-            own[channel] = scales[channel].encode(view.at(channel, step, row), clip);
-          own[channels()] = 1;
-        }
-      }
+      write(view, first, end, clip, values.data());
     });
     return values;
   }
 
- private:
+  /// The encoder's columns in anything that has Table::starts_of.
   class View {
    public:
-    View(const StepEncoder& encoder, const Table& table) : presence_(encoder.presence) {
-      for (const std::vector<std::string>& names : encoder.columns) {
-        std::vector<const double*>& own = values_.emplace_back();
-        for (const std::string& name : names)
-          own.push_back(name.empty() ? nullptr : table[name].numbers().data());
-      }
+    template <class Columns>
+    View(const StepEncoder& encoder, const Columns& source) : presence_(encoder.presence) {
+      for (const std::vector<std::string>& names : encoder.columns)
+        values_.push_back(source.starts_of(names));
     }
 
     double at(std::size_t channel, int step, std::size_t row) const {
@@ -135,6 +127,21 @@ struct StepEncoder {
     std::vector<std::vector<const double*>> values_;
   };
 
+  /// Rows first ... end - 1 to their places in a matrix of zeros.
+  void write(const View& view, std::size_t first, std::size_t end, double clip,
+             float* matrix) const {
+    for (int step = 0; step < steps(); ++step) {
+      for (std::size_t row = first; row < end; ++row) {
+        if (!view.is_present(step, row)) continue;
+        float* own = &matrix[row * width() + step * (columns.size() + 1)];
+        for (int channel = 0; channel < channels(); ++channel)
+          own[channel] = scales[channel].encode(view.at(channel, step, row), clip);
+        own[channels()] = 1;
+      }
+    }
+  }
+
+ private:
   void pad() {
     std::size_t longest = 0;
     for (const auto& names : columns) longest = std::max(longest, names.size());

@@ -9,10 +9,16 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/core/checksum.hpp"
 #include "baleen/core/rows.hpp"
 #include "baleen/data/column.hpp"
 
 namespace baleen {
+
+/// Columns of numbers, by their starts. Derived features read and write these, so that they serve
+/// a table and a scorer's fixed buffers alike.
+using GivenColumns = std::span<const double* const>;
+using NewColumns = std::span<double* const>;
 
 /// Named columns of one length, with a row for each user.
 class Table {
@@ -55,8 +61,29 @@ class Table {
     return add(std::move(column));
   }
 
+  /// Adds columns of numbers, after write(their starts) has filled them.
+  template <class Write>
+  Table& add_written(const std::vector<std::string>& names, std::size_t count, const Write& write) {
+    std::vector<std::vector<double>> values(names.size());
+    std::vector<double*> starts;
+    for (std::vector<double>& each : values) each.resize(count), starts.push_back(each.data());
+    write(NewColumns(starts));
+    for (std::size_t i = 0; i < names.size(); ++i)
+      add(Column::of_numbers(names[i], std::move(values[i])));
+    return *this;
+  }
+
+  /// The start of each of these columns of numbers; null for an empty name.
+  std::vector<const double*> starts_of(std::span<const std::string> names) const {
+    std::vector<const double*> starts;
+    for (const std::string& name : names)
+      starts.push_back(name.empty() ? nullptr : (*this)[name].numbers().data());
+    return starts;
+  }
+
   std::size_t rows() const { return columns_.empty() ? 0 : columns_[0].size(); }
   const std::vector<Column>& columns() const { return columns_; }
+  std::vector<Column> release() && { return std::exchange(*this, {}).columns_; }
   bool contains(const std::string& name) const { return index_of_.contains(name); }
 
   const Column& operator[](const std::string& name) const {
@@ -84,5 +111,14 @@ class Table {
   std::vector<Column> columns_;
   std::unordered_map<std::string, std::size_t> index_of_;
 };
+
+/// Of a table's names and values, but not of what its levels are called.
+inline std::uint64_t checksum(const Table& table, std::uint64_t sum) {
+  for (const Column& column : table.columns()) {
+    sum = checksum(column.name(), sum);
+    sum = column.is_numeric() ? checksum(column.numbers(), sum) : checksum(column.codes(), sum);
+  }
+  return sum;
+}
 
 }  // namespace baleen

@@ -26,6 +26,8 @@ inline OutOfFold cross_validate(const Table& table, const TrainOptions& options,
                                 const Folds& folds) {
   require(folds.rows() == table.rows(), "the folds are of ", folds.rows(),
           " rows, but the table has ", table.rows());
+  require(options.cluster->is_alone() && options.checkpoint.empty(),
+          "cross-validation takes no cluster or checkpoint");
   const TrainOptions inner = ignoring_row_numbers(table, options);
   OutOfFold result;
   for (int fold = 0; fold < folds.count(); ++fold) {

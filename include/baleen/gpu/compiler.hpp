@@ -16,7 +16,8 @@
 #include "baleen/gpu/options.hpp"
 #include "baleen/gpu/task_code.hpp"
 #include "baleen/gpu/tile_code.hpp"
-#include "baleen/tensor/plan/planner.hpp"
+#include "baleen/tensor/graph.hpp"
+#include "baleen/tensor/plan/make_plan.hpp"
 
 namespace baleen::gpu {
 

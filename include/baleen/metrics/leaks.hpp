@@ -15,7 +15,7 @@ namespace baleen {
 
 /// The features that alone all but determine the label: they rank it with a Spearman correlation,
 /// or tell payers from others with a Gini, of 0.98 or more in size. Such a column was usually
-/// computed after the fact. It looks at a few thousand rows.
+/// computed after the fact. It looks at a few thousand rows of each rank.
 inline std::vector<std::string> suspected_leaks(const Sample& sample) {
   constexpr std::size_t kOfEachClass = 1500, kFewestRows = 50;
   constexpr double kSuspect = 0.98;
@@ -30,7 +30,7 @@ inline std::vector<std::string> suspected_leaks(const Sample& sample) {
     for (std::size_t i = 0; i < count; ++i) rows.push_back(own[i * own.size() / count]);
     smaller_class = std::min(smaller_class, count);
   }
-  if (rows.size() < kFewestRows) return {};
+
   const std::vector<double> labels = picked<double>(all, rows);
   const Ranked by_label(labels);
   const std::vector<double> ranks = by_label.centred_ranks();
@@ -55,15 +55,19 @@ inline std::vector<std::string> suspected_leaks(const Sample& sample) {
     return values;
   };
   std::vector<std::string> names(sample.schema.size());
-  sample.pool.run(sample.schema.size(), [&](int feature, int /*thread*/) {
+  sample.pool.run(rows.size() < kFewestRows ? 0 : sample.schema.size(), [&](int feature,
+                                                                            int /*thread*/) {
     const std::vector<double> values = values_of(feature);
     const Ranked by_value(values);
     const double paying = smaller_class >= kFewestRows / 2 ? 2 * *auc(labels, by_value) - 1 : 0;
     if (std::max(std::abs(paying), std::abs(spearman(by_label, by_value).value_or(0))) >= kSuspect)
       names[feature] = sample.schema.name(feature);
   });
-  std::erase(names, "");
-  return names;
+  std::vector<std::string> suspects;
+  for (const std::string& name : sample.cluster().joined(std::move(names))) {
+    if (!name.empty() && std::ranges::count(suspects, name) == 0) suspects.push_back(name);
+  }
+  return suspects;
 }
 
 }  // namespace baleen

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <vector>
 
+#include "baleen/core/cluster.hpp"
 #include "baleen/metrics/ranks.hpp"
 
 namespace baleen {
@@ -17,6 +18,7 @@ struct CalibrationRows {
   Values labels;
   Values amounts;
   Values weights{};
+  const Cluster* cluster = &kAlone;
 
   /// The weighted sum of term(label, amount).
   template <class Term>
@@ -24,12 +26,18 @@ struct CalibrationRows {
     double total = 0;
     for (std::size_t i = 0; i < labels.size(); ++i)
       total += (weights.empty() ? 1 : weights[i]) * term(labels[i], amounts[i]);
-    return total;
+    return cluster->sum(total);
   }
 
   template <class Term>
   double mean(const Term& term) const {
-    return sum(term) / sum([](double, double) { return 1; });
+    const double total = sum(term);
+    return total / sum([](double, double) { return 1; });
+  }
+
+  /// Of one of its lists, as Cluster::sample.
+  std::vector<double> sample(Values own) const {
+    return cluster->sample(std::vector(own.begin(), own.end()));
   }
 };
 
@@ -64,8 +72,10 @@ struct Calibration {
   static Calibration line(const CalibrationRows& rows) {
     const double label = rows.mean([](double y, double) { return y; });
     const double amount = rows.mean([](double, double v) { return v; });
-    const double slope = rows.sum([&](double y, double v) { return (y - label) * (v - amount); }) /
-                         rows.sum([&](double, double v) { return (v - amount) * (v - amount); });
+    const double products =
+        rows.sum([&](double y, double v) { return (y - label) * (v - amount); });
+    const double slope =
+        products / rows.sum([&](double, double v) { return (v - amount) * (v - amount); });
     const double factor = slope > 0 && std::isfinite(slope) ? slope : 1;
     return {factor, factor, label - factor * amount};
   }
@@ -84,16 +94,19 @@ struct Calibration {
   /// Lowers all scores by the least amount after which at most `share` of the users who score above
   /// 0 have a negative label, but by no more than `most`.
   void limit_false_positives(const CalibrationRows& rows, double share, double most) {
+    const std::vector<double> labels = rows.sample(rows.labels),
+                              amounts = rows.sample(rows.amounts),
+                              weights = rows.sample(rows.weights);
     double above = 0, negative = 0, cut = 0;
     bool is_met = true;
-    Ranked(rows.amounts).for_each_tie([&](std::span<const Row> tied, std::size_t /*above*/) {
-      const double score = (*this)(rows.amounts[tied[0]]);
+    Ranked(amounts).for_each_tie([&](std::span<const Row> tied, std::size_t /*above*/) {
+      const double score = (*this)(amounts[tied[0]]);
       if (score <= 0) return;
       if (is_met) cut = score;
       for (const Row row : tied) {
-        const double weight = rows.weights.empty() ? 1 : rows.weights[row];
+        const double weight = weights.empty() ? 1 : weights[row];
         above += weight;
-        negative += rows.labels[row] < 0 ? weight : 0;
+        negative += labels[row] < 0 ? weight : 0;
       }
       is_met = negative <= share * above;
     });

@@ -1,7 +1,6 @@
 #pragma once
 
-// Any learner but a network inside a Model: from its outputs to
-// Predictions.
+// Any learner but a network inside a model: from its outputs to scores.
 
 #include <cmath>
 #include <cstdint>
@@ -10,14 +9,16 @@
 #include <variant>
 #include <vector>
 
-#include "baleen/classic/lifetimes.hpp"
-#include "baleen/classic/multiplier.hpp"
-#include "baleen/classic/platt.hpp"
-#include "baleen/classic/svm.hpp"
+#include "baleen/classic/lifetime_model.hpp"
+#include "baleen/classic/linear_model.hpp"
+#include "baleen/classic/multiplier_model.hpp"
+#include "baleen/classic/platt_scale.hpp"
+#include "baleen/classic/svm_model.hpp"
+#include "baleen/data/stand_ins.hpp"
 #include "baleen/models/calibration.hpp"
 #include "baleen/models/labels.hpp"
-#include "baleen/models/predictions.hpp"
-#include "baleen/trees/poisson_tree.hpp"
+#include "baleen/models/named_values.hpp"
+#include "baleen/trees/tree_model.hpp"
 
 namespace baleen {
 
@@ -40,6 +41,17 @@ enum class Meaning {
 inline bool is_classifier(Meaning meaning) {
   return meaning == Meaning::kChance || meaning == Meaning::kMargin;
 }
+
+/// What learners say of a row. Each offers only some of it.
+struct LearnerScores {
+  double ltv = 0;
+  double pay_probability = 1;
+  double will_pay = 0;
+  double alive = 0;
+  double mode = 0;
+  double rate = 0;
+  double sigma = 0;
+};
 
 struct FittedLearner {
   std::variant<LinearModel, TreeModel, SvmModel, LifetimeModel, MultiplierModel> model{};
@@ -67,45 +79,57 @@ struct FittedLearner {
     return meaning == Meaning::kChance ? log_odds(output) : output;
   }
 
-  /// `exposures` may be empty.
-  Predictions predictions(Outputs outputs, const Calibration& calibration, Values exposures,
-                          std::vector<std::uint8_t> flags) const {
-    Predictions result;
-    result.flags = std::move(flags);
-    result.ltv = std::move(outputs[0]);
-    if (is_classifier(meaning)) classify(result);
-    if (meaning == Meaning::kLifetime) result.alive = std::move(outputs[1]);
-    const bool is_ziln = meaning == Meaning::kZiln;
-    if (is_ziln) result.pay_probability = std::move(outputs[1]);
-    for (std::size_t row = 0; row < result.ltv.size(); ++row) {
-      const double pay = is_ziln ? result.pay_probability[row] : 1;
-      result.ltv[row] =
-          bounded(calibration(result.ltv[row]), pay, lowest, highest, result.flags[row]);
-      if (is_ziln)
-        result.distribution.push_back(Ziln::with_mean(result.ltv[row], pay, outputs[2][row]));
-    }
-    if (!exposures.empty()) result.rate = result.ltv;
-    for (std::size_t row = 0; row < exposures.size(); ++row) result.ltv[row] *= exposures[row];
-    if (meaning == Meaning::kCount) count(result);
+  using Offer = std::vector<std::pair<std::string, double LearnerScores::*>>;
+
+  Offer offer(bool has_exposure) const {
+    Offer result{{"ltv", &LearnerScores::ltv}};
+    const bool decides = is_classifier(meaning) || meaning == Meaning::kCount;
+    if (decides || meaning == Meaning::kZiln)
+      result.emplace_back("pay_probability", &LearnerScores::pay_probability);
+    if (decides) result.emplace_back("will_pay", &LearnerScores::will_pay);
+    if (meaning == Meaning::kZiln) result.emplace_back("sigma", &LearnerScores::sigma);
+    if (meaning == Meaning::kLifetime) result.emplace_back("alive", &LearnerScores::alive);
+    if (meaning == Meaning::kCount) result.emplace_back("mode", &LearnerScores::mode);
+    if (has_exposure) result.emplace_back("rate", &LearnerScores::rate);
     return result;
   }
 
- private:
-  /// The decision is the learner's own, before any correction: oversampling is meant to move it.
-  void classify(Predictions& result) const {
-    for (double& output : result.ltv) {
-      result.will_pay.push_back(evidence(output) > 0 ? 1 : 0);
-      result.pay_probability.push_back(platt ? (*platt)(evidence(output)) : output);
-      output = result.pay_probability.back() * payer_mean;
+  LearnerScores finish(const RowOutputs& outputs, const Calibration& calibration, double exposure,
+                       std::uint8_t& flags) const {
+    LearnerScores scores{.ltv = outputs[0], .alive = outputs[1], .sigma = outputs[2]};
+    if (is_classifier(meaning)) {
+      // The decision is the learner's own, before any correction: oversampling is meant to move it.
+      scores.will_pay = evidence(outputs[0]) > 0 ? 1 : 0;
+      scores.pay_probability = platt ? (*platt)(evidence(outputs[0])) : outputs[0];
+      scores.ltv = scores.pay_probability * payer_mean;
     }
+    if (meaning == Meaning::kZiln) scores.pay_probability = outputs[1];
+    scores.rate = bounded(calibration(scores.ltv), meaning == Meaning::kZiln ? outputs[1] : 1,
+                          lowest, highest, flags);
+    scores.ltv = scores.rate * exposure;
+    if (meaning == Meaning::kCount) {
+      scores.pay_probability = -std::expm1(-scores.ltv);
+      scores.mode = poisson_mode(scores.ltv);
+      scores.will_pay = scores.mode >= 1 ? 1 : 0;
+    }
+    return scores;
   }
 
-  static void count(Predictions& result) {
-    for (const double mean : result.ltv) {
-      result.pay_probability.push_back(-std::expm1(-mean));
-      result.mode.push_back(poisson_mode(mean));
-      result.will_pay.push_back(result.mode.back() >= 1 ? 1 : 0);
+  /// `exposures` may be empty.
+  NamedValues finish(const Outputs& outputs, const Calibration& calibration, Values exposures,
+                     std::span<std::uint8_t> flags) const {
+    NamedValues values;
+    std::vector<std::pair<double*, double LearnerScores::*>> columns;
+    for (const auto& [name, score] : offer(!exposures.empty()))
+      columns.emplace_back((values[name] = std::vector<double>(flags.size())).data(), score);
+    for (std::size_t row = 0; row < flags.size(); ++row) {
+      RowOutputs own{};
+      for (std::size_t k = 0; k < outputs.size(); ++k) own[k] = outputs[k][row];
+      const LearnerScores scores =
+          finish(own, calibration, exposures.empty() ? 1 : exposures[row], flags[row]);
+      for (const auto& [column, score] : columns) column[row] = scores.*score;
     }
+    return values;
   }
 };
 

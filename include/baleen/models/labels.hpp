@@ -40,44 +40,66 @@ struct LabelSummary {
   double mean() const { return (positive_total + negative_total) / static_cast<double>(rows); }
 
   /// A `whale_threshold` of 0 chooses the 99.3rd percentile, or the payers' median if that is more.
-  static LabelSummary of(const Column& target, std::span<const Row> rows, double whale_threshold) {
+  static LabelSummary of(const Column& target, std::span<const Row> rows, double whale_threshold,
+                         const Cluster& cluster = kAlone) {
     require(whale_threshold >= 0 && std::isfinite(whale_threshold),
             "the whale threshold must be positive, not ", whale_threshold);
     const std::span<const double> labels = checked_labels(target);
-    LabelSummary summary{.rows = rows.size()};
+    LabelSummary own;
     std::vector<double> paid;
     for (const Row row : rows) {
       const double label = labels[row];
       if (label > 0) paid.push_back(label);
-      (label > 0 ? summary.positive_total : summary.negative_total) += label;
-      summary.negative_rows += label < 0 ? 1 : 0;
-      summary.smallest = std::min(summary.smallest, label);
+      (label > 0 ? own.positive_total : own.negative_total) += label;
+      own.negative_rows += label < 0 ? 1 : 0;
+      own.smallest = std::min(own.smallest, label);
     }
-    require(!paid.empty(), "there are no payers to learn from: the target '", target.name(),
-            "' is never above 0");
     std::ranges::sort(paid);
-    summary.payers = paid.size();
-    summary.largest = paid.back();
-    const auto payers = static_cast<double>(paid.size());
-    double log_mean = 0;
-    for (const double amount : paid) log_mean += std::log(amount) / payers;
-    double variance = 0;
-    for (const double amount : paid) variance += std::pow(std::log(amount) - log_mean, 2) / payers;
-    summary.unit = std::exp(log_mean);
-    summary.log_deviation = std::sqrt(variance);
+    LabelSummary summary{cluster.count(rows.size()),
+                         cluster.count(paid.size()),
+                         cluster.count(own.negative_rows),
+                         cluster.sum(own.positive_total),
+                         cluster.sum(own.negative_total),
+                         cluster.min(own.smallest),
+                         cluster.max(paid.empty() ? 0 : paid.back())};
+    require(summary.payers > 0, "there are no payers to learn from: the target '", target.name(),
+            "' is never above 0");
+    summary.measure_payers(paid, cluster);
     require(summary.largest / summary.unit < 1e30 && std::isfinite(summary.positive_total),
             "the target '", target.name(), "' holds ", summary.largest,
             ", which is too far above its other values");
     double squares = 0;
     for (const Row row : rows)
       squares += std::pow((labels[row] - summary.mean()) / summary.unit, 2);
-    summary.deviation = summary.unit * std::sqrt(squares / static_cast<double>(rows.size()));
+    summary.deviation =
+        summary.unit * std::sqrt(cluster.sum(squares) / static_cast<double>(summary.rows));
     require(whale_threshold <= summary.largest,
             "there are no whales to learn from: the threshold is ", whale_threshold,
             " and the largest label is ", summary.largest);
-    const std::size_t whales = std::min((rows.size() * 7 + 999) / 1000, (paid.size() + 1) / 2);
-    summary.whale_threshold = whale_threshold > 0 ? whale_threshold : paid[paid.size() - whales];
+    summary.whale_threshold = whale_threshold > 0
+                                  ? whale_threshold
+                                  : summary.usual_threshold(cluster.sample(std::move(paid)));
     return summary;
+  }
+
+ private:
+  void measure_payers(std::span<const double> paid, const Cluster& cluster) {
+    const auto count = static_cast<double>(payers);
+    double log_mean = 0, variance = 0;
+    for (const double amount : paid) log_mean += std::log(amount) / count;
+    log_mean = cluster.sum(log_mean);
+    for (const double amount : paid) variance += std::pow(std::log(amount) - log_mean, 2) / count;
+    unit = std::exp(log_mean);
+    log_deviation = std::sqrt(cluster.sum(variance));
+  }
+
+  /// From all the payers' labels, or a sample.
+  double usual_threshold(std::vector<double> paid) const {
+    const std::size_t whales = std::min((rows * 7 + 999) / 1000, (payers + 1) / 2);
+    const auto last =
+        paid.begin() + static_cast<std::ptrdiff_t>((whales - 1) * paid.size() / payers);
+    std::ranges::nth_element(paid, last, std::greater());
+    return *last;
   }
 };
 

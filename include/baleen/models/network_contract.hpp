@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "baleen/models/file/graph_file.hpp"
 #include "baleen/models/labels.hpp"
+#include "baleen/models/network_outputs.hpp"
 #include "baleen/nn/sequence.hpp"
 
 namespace baleen {
@@ -47,36 +47,5 @@ struct NetworkInputs {
 ///   sigma              the deviation of a payer's ln y; with pay_probability it gives quantiles
 ///   embedding          a vector for each user
 using NetworkBuilder = std::function<NamedTensors(const NetworkInputs&)>;
-
-inline const std::vector<std::string> kNetworkOutputs{
-    "ltv",      "pay_probability", "negative_probability", "low_quantile",
-    "gains",    "whale_score",     "whale_given_payer",    "sigma",
-    "embedding"};
-
-/// Checks the outputs that a model keeps: everything but the loss.
-inline void check_outputs(const NamedTensors& outputs, std::size_t horizons, bool has_policy) {
-  require(
-      !has_policy || (outputs.contains("low_quantile") && outputs.contains("negative_probability")),
-      "an output policy needs the network's 'low_quantile' and 'negative_probability'");
-  require(
-      std::cmp_equal(outputs.contains("gains") ? outputs.at("gains").shape().size() : 0, horizons),
-      "the network's 'gains' must be one number for each of the ", horizons,
-      " horizons that it learns");
-  require(outputs.contains("ltv"), "the network must give 'ltv'");
-  for (const auto& [name, output] : outputs) {
-    require(std::ranges::count(kNetworkOutputs, name) > 0, "the network gives '", name,
-            "', which is none of: loss, ", listed(kNetworkOutputs));
-    require(output.shape().batched() &&
-                (name == "embedding" || name == "gains" || output.shape().size() == 1),
-            "the network's '", name, "' must be one number for each user, not ", output.shape());
-    for (const Tensor& x : graph::in_order({output})) {
-      const std::string& field = x.node()->name;
-      require(field != "y" && field != "y_gains" && field != "completed", "the network's '", name,
-              "' reads the label");
-      require(!graph::reads_other_rows(*x.node()), "the network's '", name,
-              "' depends on the other rows of the batch");
-    }
-  }
-}
 
 }  // namespace baleen

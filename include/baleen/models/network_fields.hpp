@@ -48,33 +48,45 @@ struct NetworkFields {
     for (const PlainColumn& part : parts)
       data.add_numbers(part.name, in_units(table[part.name].numbers(), part.unit));
     if (neighbours.values.empty()) return;
+    classic::Points own{neighbours.numbers, 0, data.field("numbers").numbers};
+    make_directions(own, own.size());
     const Rows nearest = classic::nearest_among(
-        directions(neighbours), directions({neighbours.numbers, 0, data.field("numbers").numbers}),
-        0, kNeighbours, pool,
+        neighbour_tiles(), own, kNeighbours, pool,
         [&](Row row, Row user) { return !kept.empty() && kept[user] == row; });
     Ids ids(nearest.size());
-    std::ranges::transform(nearest, ids.begin(),
-                           [](Row user) { return user == kNoRow ? 0 : user; });
+    std::ranges::transform(nearest, ids.begin(), neighbour_id);
     data.add_ids("neighbours", std::move(ids), kNeighbours);
   }
 
   static Floats in_units(std::span<const double> values, double unit) {
     Floats scaled(values.size());
-    std::ranges::transform(values, scaled.begin(), [&](double value) { return value / unit; });
+    write_in_units(values, unit, scaled.data());
     return scaled;
   }
 
- private:
-  /// At length 1, the nearest point is the one with the largest cosine.
-  static classic::Points directions(classic::Points points) {
-    for (auto point = points.values.begin(); point != points.values.end();
-         point += points.numbers) {
+  static void write_in_units(std::span<const double> values, double unit, float* to) {
+    std::ranges::transform(values, to, [&](double value) { return value / unit; });
+  }
+
+  classic::PointTiles neighbour_tiles() const {
+    classic::Points points = neighbours;
+    make_directions(points, points.size());
+    return {points, 0};
+  }
+
+  static std::int32_t neighbour_id(Row user) {
+    return user == kNoRow ? 0 : static_cast<std::int32_t>(user);
+  }
+
+  /// Of the first `count` points. At length 1, the nearest point is the one with the largest
+  /// cosine.
+  static void make_directions(classic::Points& points, std::size_t count) {
+    for (float* point = points.values.data(); count-- > 0; point += points.numbers) {
       const float length =
           std::sqrt(std::inner_product(point, point + points.numbers, point, 1e-12F));
       std::transform(point, point + points.numbers, point,
                      [&](float value) { return value / length; });
     }
-    return points;
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include "baleen/data/schema.hpp"
 #include "baleen/metrics/evaluation.hpp"
+#include "baleen/models/named_values.hpp"
 #include "baleen/models/ziln_distribution.hpp"
 
 namespace baleen {
@@ -39,6 +41,32 @@ struct Predictions {
   int embedding_width = 0;
   /// Sums of RowFlag.
   std::vector<std::uint8_t> flags;
+
+  static Predictions of(NamedValues values, std::vector<std::uint8_t> flags) {
+    Predictions result;
+    result.flags = std::move(flags);
+    for (const auto& [name, part] : named_parts()) result.*part = std::move(values[name]);
+    const std::vector<double>& sigma = values["sigma"];
+    for (std::size_t row = 0; row < std::min(sigma.size(), result.pay_probability.size()); ++row)
+      result.distribution.push_back(
+          Ziln::with_mean(result.ltv[row], result.pay_probability[row], sigma[row]));
+    return result;
+  }
+
+  using NamedPart = std::pair<const char*, std::vector<double> Predictions::*>;
+
+  /// "ltv" is the first.
+  static constexpr std::array<NamedPart, 9> named_parts() {
+    return {{{"ltv", &Predictions::ltv},
+             {"pay_probability", &Predictions::pay_probability},
+             {"negative_probability", &Predictions::negative_probability},
+             {"will_pay", &Predictions::will_pay},
+             {"alive", &Predictions::alive},
+             {"mode", &Predictions::mode},
+             {"rate", &Predictions::rate},
+             {"whale_score", &Predictions::whale_score},
+             {"whale_given_payer", &Predictions::whale_given_payer}}};
+  }
 
   Scores scores() const { return {ltv, pay_probability, whale_score, will_pay}; }
 

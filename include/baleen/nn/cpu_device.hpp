@@ -17,10 +17,10 @@ class CpuFitRun final : public FitRun {
  public:
   CpuFitRun(const FitJob& job, ThreadPool& pool)
       : job_(job),
-        trainer_(job.loss, job.batch_size(), job.options.optimizer, pool, job.options.seed),
+        trainer_(job.loss, job.batch_size(), job.options.optimizer, pool, job.options.seed,
+                 *job.options.cluster),
         order_(job.train.rows),
-        random_(job.options.seed),
-        best_weights_(trainer_.parameters().size()) {
+        random_(job.options.seed) {
     const int rows = plan::count_of(job.validation.rows);
     if (rows > 0) validator_.emplace(Tensors{job.loss}, std::min(rows, kValidationRows), pool);
   }
@@ -48,17 +48,21 @@ class CpuFitRun final : public FitRun {
         });
   }
 
-  void keep_weights(int /*index*/) override {
-    for (std::size_t i = 0; i < best_weights_.size(); ++i) {
-      const std::span<const float> values = trainer_.parameters()[i].values();
-      best_weights_[i].assign(values.begin(), values.end());
-    }
-  }
+  void keep_weights(int /*index*/) override { best_weights_ = weights_of(trainer_.parameters()); }
 
   void return_weights() override {
-    for (std::size_t i = 0; i < best_weights_.size(); ++i) {
-      std::ranges::copy(best_weights_[i], trainer_.parameters()[i].mutable_values().begin());
-    }
+    if (!best_weights_.empty()) set_weights(trainer_.parameters(), best_weights_);
+  }
+
+  std::string state(int /*index*/) const override {
+    return to_bytes(best_weights_, trainer_.state());
+  }
+
+  void restore(int /*index*/, std::string_view state, int epochs) override {
+    std::string trainer;
+    from_bytes(state, best_weights_, trainer);
+    trainer_.restore(trainer);
+    for (int epoch = 0; epoch < epochs; ++epoch) random_.shuffle(order_);
   }
 
  private:
@@ -67,7 +71,7 @@ class CpuFitRun final : public FitRun {
   std::optional<Executor> validator_;
   Rows order_;
   Random random_;
-  std::vector<std::vector<float>> best_weights_;
+  Weights best_weights_;
 };
 
 class CpuDevice final : public Device {
@@ -75,6 +79,7 @@ class CpuDevice final : public Device {
   explicit CpuDevice(int threads) : pool_(threads) {}
 
   std::size_t most_side_by_side() const override { return 1; }
+  bool can_span_ranks() const override { return true; }
 
   std::unique_ptr<FitRun> start(std::span<const FitJob> jobs) override {
     return std::make_unique<CpuFitRun>(jobs[0], pool_);
@@ -90,9 +95,5 @@ class CpuDevice final : public Device {
  private:
   ThreadPool pool_;
 };
-
-inline std::shared_ptr<Device> device_or_cpu(const std::shared_ptr<Device>& device, int threads) {
-  return device != nullptr ? device : std::make_shared<CpuDevice>(threads);
-}
 
 }  // namespace baleen

@@ -24,7 +24,9 @@ struct Trainee {
 
   /// Shows the progress to the job's callback, which may cancel.
   void report_progress() {
-    if (job->options.progress && !job->options.progress(progress)) report.cancelled = true;
+    const FitOptions& options = job->options;
+    if (options.cluster->any(options.progress && !options.progress(progress)))
+      report.cancelled = true;
   }
 
   void report_step(int step) {
@@ -45,6 +47,12 @@ class FitRun {
   virtual void keep_weights(int index) = 0;
   /// Leaves in the parameters the weights that were last kept, or else the latest.
   virtual void return_weights() = 0;
+
+  /// What a job needs to go on after this epoch; empty if the device cannot say.
+  virtual std::string state(int /*index*/) const { return {}; }
+  virtual void restore(int /*index*/, std::string_view /*state*/, int /*epochs*/) {
+    fail("the checkpoint holds an unfinished fit, which only the CPU can go on with");
+  }
 };
 
 class Device {
@@ -54,6 +62,8 @@ class Device {
   /// The most jobs that `start` takes.
   virtual std::size_t most_side_by_side() const = 0;
   virtual std::unique_ptr<FitRun> start(std::span<const FitJob> jobs) = 0;
+  virtual bool can_span_ranks() const { return false; }
+
   /// A device that threads share trains the jobs itself.
   virtual std::optional<std::vector<FitReport>> fit_with_others(std::span<const FitJob> /*jobs*/) {
     return {};

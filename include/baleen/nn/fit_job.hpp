@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "baleen/core/checkpoint.hpp"
 #include "baleen/nn/optimizer.hpp"
 #include "baleen/nn/schedules.hpp"
 #include "baleen/tensor/evaluate.hpp"
@@ -48,6 +49,10 @@ struct FitOptions {
   std::shared_ptr<Device> device{};
   /// Called during and after each epoch; returning false cancels.
   std::function<bool(const Progress&)> progress{};
+  /// Its ranks train one network on the CPU, each with its own rows. A batch is spread over them.
+  const Cluster* cluster = &kAlone;
+  /// Offered the state after each epoch; on a GPU, only at the end.
+  Checkpoint* checkpoint = nullptr;
 };
 
 struct FitReport {
@@ -57,10 +62,39 @@ struct FitReport {
   bool cancelled = false;
 };
 
+/// A copy of the values of some parameters.
+using Weights = std::vector<std::vector<float>>;
+
+inline Weights weights_of(const Tensors& parameters) {
+  Weights weights;
+  for (const Tensor& each : parameters)
+    weights.emplace_back(each.values().begin(), each.values().end());
+  return weights;
+}
+
+inline void set_weights(const Tensors& parameters, const Weights& weights) {
+  const auto fits = [](const Tensor& each, const auto& values) {
+    return each.values().size() == values.size();
+  };
+  require(std::ranges::equal(parameters, weights, fits), "the weights are of another network");
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    std::ranges::copy(weights[i], parameters[i].mutable_values().begin());
+}
+
 /// Some rows of a data set.
 struct Subset {
   const Dataset* data = nullptr;
   Rows rows{};
+  /// How many more the other ranks have.
+  int elsewhere = 0;
+
+  static Subset of(const Dataset* data, Rows rows, const Cluster& cluster) {
+    const std::size_t own = rows.size(), total = cluster.count(own);
+    require(total <= kMaxRows, "a fit takes at most ", kMaxRows, " rows");
+    return {data, std::move(rows), static_cast<int>(total - own)};
+  }
+
+  int size() const { return plan::count_of(rows) + elsewhere; }
 };
 
 /// The most rows whose validation loss is computed as one batch.
@@ -74,14 +108,20 @@ struct FitJob {
   FitOptions options{};
 
   void check() const {
-    require(!train.rows.empty(), "fit: there are no training rows");
+    require(train.size() > 0, "fit: there are no training rows");
     require(options.epochs > 0 && options.patience > 0,
             "fit: epochs and patience must be positive");
     require_trainable(loss, options.batch_size, options.optimizer);
   }
 
-  int batch_size() const { return std::min(options.batch_size, plan::count_of(train.rows)); }
-  int steps() const { return (plan::count_of(train.rows) - 1) / batch_size() + 1; }
+  int steps() const { return (train.size() - 1) / options.batch_size + 1; }
+
+  /// The most of this rank's rows in one step.
+  int batch_size() const {
+    const int own = plan::count_of(train.rows);
+    return train.elsewhere == 0 ? std::min(options.batch_size, own) : own / steps() + 1;
+  }
+
   int validation_steps() const {
     return (plan::count_of(validation.rows) - 1) / kValidationRows + 1;
   }
@@ -96,11 +136,11 @@ struct FitJob {
   template <class LossOf>
   double validation_loss(const LossOf& loss_of) const {
     double total = 0;
-    for (int step = 0; step < validation_steps(); ++step) {
+    for (int step = 0; step < validation_steps() && !validation.rows.empty(); ++step) {
       const std::span<const Row> rows = batch_of(validation.rows, validation_steps(), step);
       total += loss_of(step, rows) * static_cast<double>(rows.size());
     }
-    return total / static_cast<double>(validation.rows.size());
+    return options.cluster->sum(total) / validation.size();
   }
 };
 

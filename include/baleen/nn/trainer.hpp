@@ -1,47 +1,57 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
 #include <span>
 
+#include <optional>
 #include <vector>
 
+#include "baleen/core/stopwatch.hpp"
 #include "baleen/core/thread_tuner.hpp"
 #include "baleen/math/noise.hpp"
 #include "baleen/nn/optimizer.hpp"
+#include "baleen/nn/shared_gradients.hpp"
 #include "baleen/tensor/autograd.hpp"
 #include "baleen/tensor/executor.hpp"
 #include "baleen/tensor/fold_embeddings.hpp"
 
 namespace baleen {
 
-/// One training step: forward, backward and update, with no allocation.
+/// One training step: forward, backward and update, with no allocation. With several ranks,
+/// their batches are one, and only the messages allocate.
 class Trainer {
  public:
   Trainer(const Tensor& loss, int batch_size, const Optimizer& optimizer, ThreadPool& pool,
-          std::uint64_t seed = 0)
+          std::uint64_t seed = 0, const Cluster& cluster = kAlone)
       : optimizer_(optimizer),
         pool_(pool),
         tuner_(pool.threads()),
-        noise_key_(math::seed_key(seed)),
+        noise_key_(math::seed_key(seed + cluster.rank())),
         parameters_(parameters_of({loss})),
         executor_(gradients_then_loss(loss, batch_size), batch_size, pool,
                   {.training = true, .sparse_outputs = true}) {
     divide_parameters(loss);
+    if (!cluster.is_alone()) shared_.emplace(loss, parameters_, cluster);
   }
 
   /// Learns from `rows` of `data` and returns their loss before the update. If that loss is not
   /// finite, it throws and leaves the weights as they were.
   float step(const Dataset& data, std::span<const Row> rows, double rate_factor = 1) {
-    require(!rows.empty(), "a training step needs at least one row");
-    const auto start = std::chrono::steady_clock::now();
+    require(!rows.empty() || shared_, "a training step needs at least one row");
+    const Stopwatch watch;
     pool_.limit(tuner_.threads());
-    executor_.run(data, rows, math::mix(noise_key_, steps_));
     float loss = 0;
-    executor_.copy_output(plan::count_of(parameters_), &loss);
+    if (!rows.empty()) {
+      executor_.run(data, rows, math::mix(noise_key_, steps_));
+      executor_.copy_output(plan::count_of(parameters_), &loss);
+    }
+    if (shared_)
+      loss = shared_->combine(rows.size(), loss, [&](int index, int width) {
+        return executor_.output_rows(index, width);
+      });
     require_finite_loss(loss, steps_ + 1);
     math::UpdateRule rule = optimizer_.rule(++steps_, rate_factor);
     if (optimizer_.clip_norm > 0) {
@@ -51,11 +61,31 @@ class Trainer {
     pool_.run(plan::count_of(parts_),
               [&](int part, int /*thread*/) { update(parts_[part], rule); });
     pool_.limit(pool_.threads());
-    tuner_.record(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    tuner_.record(watch.seconds());
     return loss;
   }
 
   const Tensors& parameters() const { return parameters_; }
+
+  /// All that it has learned besides the weights.
+  std::string state() const {
+    std::vector<std::span<const std::uint32_t>> last_steps;
+    for (const Part& part : parts_) last_steps.emplace_back(part.last_step);
+    return to_bytes(steps_, moments_, last_steps);
+  }
+
+  void restore(std::string_view state) {
+    Floats moments;
+    std::vector<std::vector<std::uint32_t>> last_steps;
+    from_bytes(state, steps_, moments, last_steps);
+    const auto fits = [](const auto& steps, const Part& part) {
+      return steps.size() == part.last_step.size();
+    };
+    require(moments.size() == moments_.size() && std::ranges::equal(last_steps, parts_, fits),
+            "the checkpoint is of another network");
+    moments_ = std::move(moments);
+    for (std::size_t i = 0; i < parts_.size(); ++i) parts_[i].last_step = std::move(last_steps[i]);
+  }
 
  private:
   static constexpr int kWeightsPerPart = 4096;
@@ -96,10 +126,12 @@ class Trainer {
   }
 
   cpu::RowGradients gradient_of(const Part& part) {
-    if (!part.last_step.empty()) {
-      return executor_.output_rows(part.parameter, parameters_[part.parameter].shape()[1]);
-    }
-    return {executor_.output_rows(part.parameter, 1).values + part.first, nullptr, part.count, 1};
+    const bool is_table = !part.last_step.empty();
+    const cpu::RowGradients whole =
+        shared_ ? shared_->of(part.parameter)
+                : executor_.output_rows(part.parameter,
+                                        is_table ? parameters_[part.parameter].shape()[1] : 1);
+    return is_table ? whole : cpu::RowGradients{whole.values + part.first, nullptr, part.count, 1};
   }
 
   double gradient_norm() {
@@ -131,6 +163,7 @@ class Trainer {
   std::uint32_t steps_ = 0;
   Tensors parameters_;
   Executor executor_;
+  std::optional<SharedGradients> shared_;
   std::vector<Part> parts_;
   Floats moments_;
   std::vector<double> squares_;

@@ -76,7 +76,7 @@ struct Data {
     options.gap = 0;
     options.settings = {};
     options.program = {{"base", "boost"}};
-    baleen::detail::TrainingSetup setup(training, options, false);
+    baleen::detail::TrainingSetup setup(training, options);
     setup.choose_features({});
     profile =
         Profile::of(training, setup.model.schema, setup.model.labels, given.target, setup.pool);
@@ -88,16 +88,7 @@ struct Data {
     std::uint64_t sum = checksum(
         text_of(Json{other_choices, options.target, options.id, options.weight, options.exposure,
                      options.ignore, options.categorical, options.whale_threshold, options.seed}));
-    const auto add = [&](auto values) {
-      sum = checksum({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, sum);
-    };
-    add(std::span(sealed.held_out));
-    for (const Table* part : {&training, &validation}) {
-      for (const Column& column : part->columns()) {
-        sum = checksum(column.name(), sum);
-        column.is_numeric() ? add(column.numbers()) : add(column.codes());
-      }
-    }
+    sum = checksum(validation, checksum(training, checksum(std::span(sealed.held_out), sum)));
     return message(std::hex, sum);
   }
 };

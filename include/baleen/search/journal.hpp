@@ -87,11 +87,9 @@ class Journal {
     std::filesystem::resize_file(path_, whole_bytes);
   }
 
+  /// An entry holds programs three levels down.
   static Json entry_of(std::string_view line) {
-    Json entry = Json::parse(line);
-    // An entry holds programs three levels down.
-    require_shallow(entry, "it is damaged", 16 + 3);
-    return entry;
+    return parse_json(line, "it is damaged", kDeepestJson + 3);
   }
 
   static void check_header(std::string_view line, const std::string& fingerprint) {
@@ -121,8 +119,7 @@ class Journal {
 
   void add(Trial trial) {
     require(std::ranges::all_of(trial.parents, [this](int id) { return has_score(id); }) &&
-                (trial.stage == Stage::kRoot) == trial.parents.empty() &&
-                (trial.repair_of == -1 || exists(trial.repair_of)) && trial.island >= 0 &&
+                (trial.stage == Stage::kRoot) == trial.parents.empty() && trial.island >= 0 &&
                 trial.round >= 0 && trial.round <= std::ssize(trials_) && trial.generation >= 0 &&
                 trial.generation <= std::ssize(trials_),
             "it is damaged: a trial has an impossible origin");

@@ -102,7 +102,6 @@ class Proposer {
     const Trial& failed = trials_[id];
     Trial trial = failed;
     trial.outcome = {};
-    trial.repair_of = id;
     ++trial.repairs;
     bool gave_up = false;
     trial = written(std::move(trial), [&](Trial& own) {

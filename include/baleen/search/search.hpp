@@ -12,11 +12,11 @@
 #include <vector>
 
 #include "baleen/eval/compare.hpp"
-#include "baleen/nn/shared_device.hpp"
 #include "baleen/search/agents/built_in.hpp"
 #include "baleen/search/agents/knowledge.hpp"
 #include "baleen/search/journal.hpp"
 #include "baleen/search/rounds.hpp"
+#include "baleen/search/team.hpp"
 #include "baleen/search/verdict.hpp"
 
 namespace baleen::search {
@@ -28,16 +28,16 @@ struct Result : Findings {
 
 class Search {
  public:
-  Search(const Table& table, const TrainOptions& training, const Options& options)
+  Search(const Table& table, const TrainOptions& training, const Options& options,
+         const Cluster& cluster)
       : table_(table),
         options_(options),
         agents_(options.agents ? options.agents : std::make_shared<BuiltInAgents>()),
         data_(table, training),
+        team_(data_, options.limits, cluster),
         roots_(find_roots(training.settings)),
-        evaluator_(data_, options.limits),
         journal_(options.journal, data_.fingerprint({options.roots, training.settings,
-                                                     options.limits.may_keep_rows})),
-        threads_(ThreadPool(training.threads).threads()) {
+                                                     options.limits.may_keep_rows})) {
     require(options.ensemble == 0 || training.exposure.empty(), "an ensemble takes no exposure");
     agents_->tokens = journal_.tokens();
     agents_->on_spending = [this] { journal_.set_tokens(agents_->tokens); };
@@ -90,7 +90,7 @@ class Search {
       }
       if (round.candidates().empty()) round.propose_ensemble();
       goes_on = !round.candidates().empty();
-      if (goes_on) add(Trials(round.candidates()));
+      if (goes_on) add(round.candidates());
     }
     if (early_end_.empty() &&
         std::ranges::count_if(trials(), &Trial::is_runnable) < options_.trials)
@@ -123,7 +123,7 @@ class Search {
   double seconds_to_finish(const Outcome& outcome) const {
     constexpr double kRunsOfACandidate = 7;
     return kRunsOfACandidate * outcome.training_seconds /
-           std::sqrt(std::min(threads_, options_.round_width));
+           std::sqrt(std::min(team_.threads(), options_.round_width));
   }
 
   void record(int id, Outcome outcome) {
@@ -146,10 +146,8 @@ class Search {
   /// On a quarter of the rows, a candidate may fall behind its parent by as much as the median one
   /// of earlier rounds did. Kinds of models differ in their need for rows, so parents are the
   /// measure.
-  std::function<bool(const Measures&)> screening_rule(const Trial& candidate) const {
+  double least_promise(const Trial& candidate, const Scale& scale) const {
     constexpr std::size_t kFewestToJudgeBy = 6;
-    if (candidate.stage == Stage::kEnsemble) return nullptr;
-    const Scale scale(trials(), options_.reward.weights);
     const auto parents_score = [&](const Trial& trial) {
       if (trial.parents.empty()) return -HUGE_VAL;
       const Outcome& parent = trials()[trial.parents[0]].outcome;
@@ -162,43 +160,30 @@ class Search {
         gains.push_back(scale.score(trial.outcome.screening) - parents_score(trial));
     }
     std::ranges::sort(gains);
-    const double least = gains.size() < kFewestToJudgeBy
-                             ? -HUGE_VAL
-                             : parents_score(candidate) + std::min(0.0, gains[gains.size() / 2]);
-    return [=](const Measures& measures) { return scale.score(measures) >= least; };
+    return gains.size() < kFewestToJudgeBy
+               ? -HUGE_VAL
+               : parents_score(candidate) + std::min(0.0, gains[gains.size() / 2]);
   }
 
   void run_pending() {
-    std::vector<std::pair<int, Evaluator::Conditions>> pending;
+    const Scale scale(trials(), options_.reward.weights);
+    std::vector<Job> jobs;
     for (int id = 0; id < std::ssize(trials()); ++id) {
-      if (trials()[id].outcome.status == Status::kPending)
-        pending.push_back({id, {.is_promising = screening_rule(trials()[id])}});
+      const Trial& trial = trials()[id];
+      if (trial.outcome.status != Status::kPending) continue;
+      const double seconds =
+          std::min(options_.limits.seconds, has_deadline(id) ? options_.seconds / 5 : HUGE_VAL);
+      jobs.push_back({{id, seconds, has_deadline(id), trial.stage != Stage::kEnsemble, scale,
+                       least_promise(trial, scale)},
+                      trial.program});
     }
-    if (pending.empty()) return;
-    const auto count = static_cast<int>(pending.size());
-    const std::shared_ptr<Device>& device = data_.options.device;
-    const auto gpu = device && device->most_side_by_side() > 1
-                         ? std::make_shared<SharedDevice>(device, count)
-                         : nullptr;
-
-    ThreadPool(gpu ? count : threads_).run(count, [&](int index, int /*thread*/) {
-      auto& [id, conditions] = pending[index];
-      conditions.threads = std::max(1, threads_ / count);
-      conditions.device = gpu;
-      conditions.seconds = seconds_for(id);
-      const Outcome outcome = evaluator_.run(trials()[id].program, conditions);
-      if (gpu) gpu->leave();
-      record(id, outcome);
-    });
+    team_.run(
+        jobs, [this] { return seconds_left(); },
+        [this](int id, const Outcome& outcome) { record(id, outcome); });
   }
 
   /// The first root has none, so that there is a model. Time for the ensemble is set aside.
   bool has_deadline(int id) const { return id > 0 && trials()[id].stage != Stage::kEnsemble; }
-
-  double seconds_for(int id) const {
-    if (!has_deadline(id)) return options_.limits.seconds;
-    return std::min({options_.limits.seconds, options_.seconds / 5, seconds_left()});
-  }
 
   std::vector<int> possible_winners() const {
     const Standings all = standings();
@@ -231,23 +216,47 @@ class Search {
   const Options& options_;
   std::shared_ptr<Agents> agents_;
   Data data_;
+  Team team_;
   std::vector<Root> roots_;
-  Evaluator evaluator_;
   Journal journal_;
   Tried tried_{journal_.trials()};
-  int threads_;
+
   std::atomic<double> leaders_seconds_ = 0;
   std::mutex recording_;
   std::string early_end_;
 };
 
+/// One rank's part in a search of a table that all have.
+inline std::optional<Result> take_part(const Table& table, const TrainOptions& training,
+                                       const Options& options, const Cluster& cluster) {
+  options.check();
+  require(training.checkpoint.empty(),
+          "a search resumes from its journal, and takes no checkpoint");
+  const std::optional<Table> mature = without_young_users(table, training.target);
+  const Table& users = mature ? *mature : table;
+  if (cluster.rank() == 0) return Search(users, training, options, cluster).run();
+  Team(Data(users, training), options.limits, cluster).help();
+  return {};
+}
+
 /// Finds a program for the table. Of `training`, the model is not read, the settings go to the
 /// roots, and a time column orders the training, validation and test rows.
 inline Result find_model(const Table& table, const TrainOptions& training,
                          const Options& options = {}) {
-  options.check();
-  const std::optional<Table> mature = without_young_users(table, training.target);
-  return Search(mature ? *mature : table, training, options).run();
+  require(training.cluster->is_alone(), "several ranks search with find_model_together");
+  return *take_part(table, training, options, kAlone);
+}
+
+/// The same for the ranks of training.cluster, each with its shard. Only the first gets the result,
+/// and uses the agents, the journal and `on_trial`.
+inline std::optional<Result> find_model_together(const Table& shard, TrainOptions training,
+                                                 const Options& options = {}) {
+  const Cluster& cluster = *training.cluster;
+  if (cluster.is_alone()) return find_model(shard, training, options);
+  require_same_columns(shard, cluster);
+  training = ignoring_row_numbers(shard, training);
+  training.cluster = &kAlone;
+  return take_part(whole_table(shard, cluster), training, options, cluster);
 }
 
 }  // namespace baleen::search

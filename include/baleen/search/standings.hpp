@@ -34,6 +34,8 @@ struct RewardOptions {
 /// Puts each metric on the scale where the worst root has 0 and the best 1. Nothing is clipped.
 class Scale {
  public:
+  Scale() = default;
+
   Scale(const Trials& trials, const Measures& weights) : weights_(weights.values()) {
     std::vector<Measures::Merits> roots;
     for (const Trial& trial : trials) {
@@ -56,7 +58,7 @@ class Scale {
   }
 
  private:
-  Measures::Merits weights_;
+  Measures::Merits weights_{};
   Measures::Merits lowest_{};
   Measures::Merits ranges_{1, 1, 1, 1};
 };

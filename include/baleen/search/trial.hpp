@@ -33,11 +33,6 @@ inline std::vector<std::string> names_of(Status /*any*/) {
   return {"pending", "scored", "stopped early", "invalid", "failed", "over a limit", "timed out"};
 }
 
-template <class Enum>
-std::string name_of(Enum value) {
-  return names_of(value)[static_cast<int>(value)];
-}
-
 /// The four metrics by which candidates are ranked, or a weight for each.
 struct Measures {
   double gini = 0;
@@ -95,9 +90,8 @@ struct Trial {
   int round = 0;
   int island = 0;
   int generation = 0;
-  /// For the work of the fixer: how many failures led to it, and the last of them.
+  /// For the work of the fixer: how many failures led to it.
   int repairs = 0;
-  int repair_of = -1;
   Outcome outcome{};
 
   bool is_scored() const { return outcome.status == Status::kScored; }
@@ -111,7 +105,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostics, overfit, bucket_bias, false_posi
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, status, message, measures, total_error, total_noise,
                                    diagnostics, was_screened, screening, seconds, training_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, stage, parents, edit, prior, program, round, island,
-                                   generation, repairs, repair_of, outcome)
+                                   generation, repairs, outcome)
 
 /// JSON as text. Bytes that are not UTF-8, as in a message that was cut short, are replaced.
 inline std::string text_of(const Json& value, int indent = -1) {

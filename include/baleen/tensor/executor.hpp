@@ -8,8 +8,9 @@
 #include "baleen/core/thread_pool.hpp"
 #include "baleen/cpu/flush_denormals.hpp"
 #include "baleen/cpu/kernels.hpp"
+#include "baleen/tensor/graph.hpp"
 #include "baleen/tensor/plan/check_data.hpp"
-#include "baleen/tensor/plan/planner.hpp"
+#include "baleen/tensor/plan/make_plan.hpp"
 #include "baleen/tensor/run/tasks.hpp"
 
 namespace baleen {

@@ -14,6 +14,7 @@
 #include "baleen/trees/grow/grower.hpp"
 #include "baleen/trees/grow/histogram_finder.hpp"
 #include "baleen/trees/objective.hpp"
+#include "baleen/trees/tree_arrays.hpp"
 #include "baleen/trees/tree_model.hpp"
 
 namespace baleen {
@@ -86,6 +87,7 @@ class Boosting {
                    options.loss == Loss::kQuantile ? options.level : options.power, options.custom),
         growth_(growth()),
         bins_(Bins::by_quantiles(sample, rows_, {options.bins, options.native_levels})),
+        sums_(sample.cluster()),
         finder_(bins_, sums_, growth_, sample.pool) {}
 
   TreeModel run() && {
@@ -93,24 +95,68 @@ class Boosting {
     sum.numbers = static_cast<int>(sample_.schema.numbers.size());
     sum.id_counts = sample_.schema.id_counts();
     sum.level_values = bins_.level_values;
+    const Checkpoint::Fit checkpoint(sample_.checkpoint);
+    bool has_ended = false;
     std::vector<double> losses;
-    const bool stops = !sample_.validation.empty();
+    TreeArrays saved;
+    if (!checkpoint.saved().empty())
+      from_bytes(checkpoint.saved(), has_ended, losses, saved.layout, saved.thresholds,
+                 saved.values);
+    sum.trees = TreeReader(std::move(saved), sum).read_all();
+    const auto offer = [&](bool is_last) {
+      checkpoint.offer(is_last, [&] {
+        TreeArrays arrays;
+        for (const Tree& tree : sum.trees) arrays.write(tree);
+        return to_bytes(is_last, losses, arrays.layout, arrays.thresholds, arrays.values);
+      });
+    };
+    if (!has_ended) {
+      losses.clear();
+      add_rounds(sum, losses, [&] { offer(false); });
+      offer(true);
+    }
+    return TreeModel(std::move(sum), {.validation_losses = std::move(losses)});
+  }
+
+ private:
+  /// Goes on from the trees that `sum` has, and leaves those up to the best round.
+  template <class AfterRound>
+  void add_rounds(TreeSum& sum, std::vector<double>& losses, const AfterRound& after_round) {
+    const bool stops = sample_.cluster().any(!sample_.validation.empty());
     double best_loss = stops ? objective_.validation_loss() : 0;
     int best = 0;
+    std::size_t next = 0;
     for (int round = 1; round <= options_.trees && round - best <= options_.patience; ++round) {
       sample_.progress((round - 1.0) / options_.trees);
-      for (int output = 0; output < sum.outputs(); ++output)
-        sum.trees.push_back(add_tree(output, Random(sample_.seed, sum.trees.size())));
+      for (int output = 0; output < sum.outputs(); ++output, ++next) {
+        std::iota(rows_.begin(), rows_.end(), Row{0});
+        next < sum.trees.size() ? replay(sum.trees[next], 0, output, rows_)
+                                : sum.trees.push_back(add_tree(output, Random(sample_.seed, next)));
+      }
       if (stops) losses.push_back(objective_.validation_loss());
+      after_round();
       if (stops && !(losses.back() < best_loss)) continue;
       best = round;
       best_loss = stops ? losses.back() : 0;
     }
     sum.trees.resize(best * sum.outputs());
-    return TreeModel(std::move(sum), {.validation_losses = std::move(losses)});
   }
 
- private:
+  /// Moves the scores as growing the tree did.
+  void replay(const Tree& tree, int at, int output, std::span<Row> rows) {
+    const TreeNode& node = tree.nodes[at];
+    if (node.is_leaf()) return objective_.add(output, rows, node.value);
+    const BinnedFeature& feature = bins_.features[node.rule.feature];
+    std::vector<std::uint8_t> is_high(feature.codes);
+    for (int code = 0; code < feature.codes; ++code)
+      is_high[code] =
+          tree.child(at, [&](int /*feature*/) { return feature.value_of_code(code); }) - node.low;
+    const std::size_t low =
+        finder_.router.partition(rows, [&](Row row) { return is_high[feature.code_of(row)]; });
+    replay(tree, node.low, output, rows.first(low));
+    replay(tree, node.low + 1, output, rows.subspan(low));
+  }
+
   static Rows joined(std::span<const Row> first, std::span<const Row> second) {
     Rows rows(first.begin(), first.end());
     rows.insert(rows.end(), second.begin(), second.end());
@@ -162,7 +208,6 @@ class Boosting {
 
   /// Puts first the rows that the tree learns from, and returns how many they are.
   std::size_t draw_rows(int output, Random& random) {
-    std::iota(rows_.begin(), rows_.end(), Row{0});
     const std::size_t own = sample_.rows.size();
     if (options_.row_share == 1 && output == 0) return own;
     const auto key = static_cast<std::uint32_t>(random.bits());
@@ -177,14 +222,14 @@ class Boosting {
     objective_.write_slopes(output, sums_);
     if (options_.feature_share < 1) draw_features(random);
     const std::size_t drawn = draw_rows(output, random);
-    if (drawn == 0) return {{TreeNode{}}};
+    if (!sample_.cluster().any(drawn > 0)) return {{TreeNode{}}};
     Grower grower(finder_, std::span(rows_).first(drawn), std::span(rows_).subspan(drawn));
     Grown grown = options_.shape == TreeShape::kOblivious
                       ? std::move(grower).grow_oblivious(finder_)
                       : std::move(grower).grow();
     std::vector<TreeNode>& nodes = grown.tree.nodes;
     if (objective_.is_quantile()) {
-      sample_.pool.run(grown.tree.size(), [&](int at, int /*thread*/) {
+      sample_.cluster().run(sample_.pool, grown.tree.size(), [&](int at, int /*thread*/) {
         if (!nodes[at].is_leaf()) return;
         nodes[at].value = nodes[at].rows < options_.leaf_rows
                               ? 0

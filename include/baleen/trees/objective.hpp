@@ -56,6 +56,7 @@ class Objective {
   Objective(const Sample& sample, std::span<const Row> rows, Loss loss, double setting,
             CustomLoss custom)
       : pool_(sample.pool),
+        cluster_(sample.cluster()),
         own_(sample.rows.size()),
         rows_(rows.size()),
         loss_(loss),
@@ -66,7 +67,7 @@ class Objective {
     for (Floats* each : {&labels_, &weights_, &gradients_, &curvatures_}) each->resize(padded);
     for (const double base : form.base) scores_.emplace_back(padded, static_cast<float>(base));
     // With a mean weight of 1, the penalty on a leaf counts in rows.
-    const double mean_weight = sample.labels.total_weight(sample.rows) / static_cast<double>(own_);
+    const double mean_weight = sample.labels.mean_weight(sample.rows);
     for (std::size_t i = 0; i < rows_; ++i) {
       labels_[i] = static_cast<float>(sample.labels.values[rows[i]] / form.unit);
       weights_[i] = static_cast<float>(sample.labels.weight(rows[i]) / mean_weight);
@@ -105,7 +106,7 @@ class Objective {
     std::vector<Share> residuals;
     residuals.reserve(rows.size());
     for (const Row row : rows) residuals.push_back({labels_[row] - scores_[0][row], weights_[row]});
-    return weighted_quantile(std::move(residuals), setting_);
+    return weighted_quantile(cluster_.sample(std::move(residuals)), setting_);
   }
 
   void add(int output, std::span<const Row> rows, float step) {
@@ -130,6 +131,7 @@ class Objective {
         });
     Share total{};
     for (const Share& part : parts) total = {total.value + part.value, total.weight + part.weight};
+    total = {cluster_.sum(total.value), cluster_.sum(total.weight)};
     return total.value / total.weight;
   }
 
@@ -154,13 +156,13 @@ class Objective {
       if (loss_ == Loss::kZiln) start_amounts(sample, pay);
     } else if (loss_ == Loss::kPoisson || loss_ == Loss::kTweedie) {
       labels.require_counts(sample.rows);
-      if (rows.size() > own_) labels.require_counts(rows);
+      if (cluster_.any(rows.size() > own_)) labels.require_counts(rows);
       form = {.base = {std::log(mean)}, .link = Link::kExp, .unit = unit};
     } else if (loss_ == Loss::kQuantile) {
       std::vector<Share> all;
       for (const Row row : sample.rows)
         all.push_back({labels.values[row] / unit, labels.weight(row)});
-      form.base = {weighted_quantile(std::move(all), setting_)};
+      form.base = {weighted_quantile(cluster_.sample(std::move(all)), setting_)};
     } else if (loss_ == Loss::kAwmse) {
       setting_ = unit;
     }
@@ -177,8 +179,7 @@ class Objective {
     form = {.base = {form.base[0], 0, std::log(std::max(deviation - kLeast, kLeast))},
             .link = Link::kZiln,
             .unit = std::exp(log_mean)};
-    for (const Row row : sample.rows)
-      form.largest = std::max(form.largest, sample.labels.values[row] / form.unit);
+    form.largest = sample.labels.range(sample.rows).second / form.unit;
   }
 
   const cpu::LearnerKernels::Objective& kernel() const {
@@ -196,6 +197,7 @@ class Objective {
   }
 
   ThreadPool& pool_;
+  const Cluster& cluster_;
   std::size_t own_;
   std::size_t rows_;
   Loss loss_;

@@ -38,9 +38,6 @@ struct PoissonTreeOptions {
   bool one_standard_error = false;
 };
 
-/// The likeliest count when `mean` is expected. The paper calls a user a buyer if it is at least 1.
-inline double poisson_mode(double mean) { return std::floor(mean); }
-
 namespace trees {
 
 /// Half the deviance of an observed rate from a predicted one, for each unit of exposure.
@@ -215,7 +212,8 @@ inline TreeModel learn(const Sample& sample, const PoissonTreeOptions& options) 
   trees::PoissonGrowth grown(sample, options, nullptr);
   std::vector<ComplexityRow> table = trees::complexity_table(grown);
   double price = grown.price;
-  if (options.table_folds != 0 && !sample.labels.are_all_equal(sample.rows))
+  const auto [lowest, highest] = sample.labels.range(sample.rows);
+  if (options.table_folds != 0 && lowest < highest)
     trees::cross_validate(sample, options, grown, table);
   if (options.one_standard_error) {
     const ComplexityRow best = std::ranges::min(table, {}, &ComplexityRow::held_out_error);

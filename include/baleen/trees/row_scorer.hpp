@@ -42,35 +42,23 @@ class RowScorer {
     double* values = scratch_.values.data();
     for (std::size_t i = 0, count = learned_.schema.numbers.size(); i < count; ++i)
       values[i] = row[places_[i]];
-    if (!read_ids(row, 0)) return score();
-    double mean = 0;
-    for (int turn = 0; turn < StandIns::kCount; ++turn) {
-      read_ids(row, turn);
-      mean += score() / StandIns::kCount;
-    }
-    return mean;
+    const int numbers = learned_.model.sum().numbers;
+    return learned_.stand_ins.average(
+        [&](std::size_t category) { return id_in(row, numbers + static_cast<int>(category)); },
+        [&](std::size_t category, std::int32_t id) {
+          values[numbers + category] =
+              learned_.model.sum().value_of_id(numbers + static_cast<int>(category), id);
+        },
+        [&] { return learned_.model.scorer().score(scratch_); })[0];
   }
 
  private:
-  double score() { return learned_.model.scorer().score(scratch_)[0]; }
-
-  /// Returns whether any level needed a stand-in.
-  bool read_ids(std::span<const double> row, int turn) {
-    bool is_unknown = false;
-    const Schema& schema = learned_.schema;
-    for (std::size_t i = 0; i < schema.categories.size(); ++i) {
-      const auto feature = static_cast<int>(schema.numbers.size() + i);
-      const double given = row[places_[feature]];
-      require(given >= 0 && given < schema.categories[i].id_count() &&
-                  given == static_cast<std::int32_t>(given),
-              "'", schema.name(feature), "' needs a value from RowScorer::id, not ", given);
-      const auto id = static_cast<std::int32_t>(given);
-      const bool is_replaced = learned_.stand_ins.replaces(i, id);
-      scratch_.values[feature] = learned_.model.sum().value_of_id(
-          feature, is_replaced ? learned_.stand_ins.at(i, turn) : id);
-      is_unknown |= is_replaced;
-    }
-    return is_unknown;
+  std::int32_t id_in(std::span<const double> row, int feature) const {
+    const CategoryFeature& category = learned_.schema.category(feature);
+    const double given = row[places_[feature]];
+    require(given >= 0 && given < category.id_count() && given == static_cast<std::int32_t>(given),
+            "'", category.name, "' needs a value from RowScorer::id, not ", given);
+    return static_cast<std::int32_t>(given);
   }
 
   const Learned<TreeModel>& learned_;

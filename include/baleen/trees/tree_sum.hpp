@@ -97,6 +97,9 @@ struct TreeSum {
   }
 };
 
+/// The likeliest count when `mean` is expected. The paper calls a user a buyer if it is at least 1.
+inline double poisson_mode(double mean) { return std::floor(mean); }
+
 inline constexpr int kMostTreeOutputs = math::objective::Ziln::kOutputs;
 
 }  // namespace baleen

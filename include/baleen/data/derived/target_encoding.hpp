@@ -41,8 +41,7 @@ struct TargetEncoding {
 
   static TargetEncoding fit(const Sample& sample) {
     const double unit = sample.labels.unit(sample.rows);
-    const double usual_weight =
-        sample.labels.total_weight(sample.rows) / static_cast<double>(sample.rows.size());
+    const double usual_weight = sample.labels.mean_weight(sample.rows);
     TargetEncoding encoding;
     for (const int count : sample.schema.id_counts()) encoding.levels.emplace_back(count);
     Level all{};
@@ -58,7 +57,9 @@ struct TargetEncoding {
       for (std::size_t category = 0; category < encoding.levels.size(); ++category)
         add_to(encoding.levels[category][sample.inputs.ids[category][row]]);
     }
+    sample.cluster().add_up(std::span<double>(all));
     for (std::vector<Level>& category : encoding.levels) {
+      sample.cluster().add_up(std::span(category[0].data(), category.size() * all.size()));
       for (Level& level : category) {
         for (std::size_t i = 0; i < kStatistics.size(); ++i) {
           const double prior = kStatistics[i].prior_rows;
@@ -70,9 +71,24 @@ struct TargetEncoding {
     return encoding;
   }
 
+  static std::vector<std::string> column_names(const Schema& schema) {
+    std::vector<std::string> names;
+    for (const CategoryFeature& category : schema.categories) {
+      for (const Statistic& each : kStatistics)
+        names.push_back(message(category.name, ": ", each.name));
+      names.push_back(category.name + ": log rows");
+    }
+    return names;
+  }
+
   /// For new users.
+  void write(const Inputs& inputs, NewColumns to) const {
+    write(inputs, to, [&](Row /*row*/) -> const TargetEncoding& { return *this; });
+  }
+
   void add_columns(const Schema& schema, const Inputs& inputs, Table& to) const {
-    write(schema, inputs, to, [&](Row /*row*/) -> const TargetEncoding& { return *this; });
+    to.add_written(column_names(schema), inputs.rows,
+                   [&](NewColumns columns) { write(inputs, columns); });
   }
 
   /// For the sample's own table: a row is encoded by the other folds, so it never sees its label.
@@ -81,7 +97,8 @@ struct TargetEncoding {
     for (int fold = 0; fold < folds.count(); ++fold) {
       Rows others(sample.rows.begin(), sample.rows.end());
       std::erase_if(others, [&](Row row) { return folds.of(row) == fold; });
-      require(!others.empty(), "too few rows count in training to fill the folds");
+      require(sample.cluster().any(!others.empty()),
+              "too few rows count in training to fill the folds");
       without.push_back(fit(sample.on(others)));
       // Counts hold no label, and must be on the scale that new users will have.
       for (std::size_t category = 0; category < levels.size(); ++category) {
@@ -89,23 +106,20 @@ struct TargetEncoding {
           without.back().levels[category][id].back() = levels[category][id].back();
       }
     }
-    write(sample.schema, sample.inputs, to,
-          [&](Row row) -> const TargetEncoding& { return without[folds.of(row)]; });
+    to.add_written(column_names(sample.schema), sample.inputs.rows, [&](NewColumns columns) {
+      write(sample.inputs, columns,
+            [&](Row row) -> const TargetEncoding& { return without[folds.of(row)]; });
+    });
   }
 
  private:
   template <class EncodingOf>
-  void write(const Schema& schema, const Inputs& inputs, Table& to,
-             const EncodingOf& encoding_of) const {
+  void write(const Inputs& inputs, NewColumns to, const EncodingOf& encoding_of) const {
+    auto column = to.begin();
     for (std::size_t category = 0; category < levels.size(); ++category) {
-      for (std::size_t i = 0; i <= kStatistics.size(); ++i) {
-        std::vector<double> values(inputs.rows);
+      for (std::size_t i = 0; i <= kStatistics.size(); ++i, ++column) {
         for (Row row = 0; row < inputs.rows; ++row)
-          values[row] = encoding_of(row).levels[category][inputs.ids[category][row]][i];
-        to.add(
-            Column::of_numbers(message(schema.categories[category].name, ": ",
-                                       i < kStatistics.size() ? kStatistics[i].name : "log rows"),
-                               std::move(values)));
+          (*column)[row] = encoding_of(row).levels[category][inputs.ids[category][row]][i];
       }
     }
   }

@@ -44,28 +44,49 @@ inline std::array<double, kWeekSummaries.size()> summarize_week(std::span<const 
 
 }  // namespace detail
 
-/// A missing day counts as zero.
-inline void add_week_summaries(const Table& table, std::span<const DailySeries> all, Table& to) {
-  require(std::ranges::any_of(all, [](const DailySeries& each) { return each.days.size() >= 7; }),
-          "week summaries need a daily series of 7 days or more: columns name_d1 ... name_d7");
-  for (const DailySeries& series : all) {
-    if (series.days.size() < 7) continue;
-    std::array<std::span<const double>, 7> days;
-    std::transform(series.days.end() - 7, series.days.end(), days.begin(),
-                   [&](const std::string& name) { return table[name].numbers(); });
-    std::array<std::vector<double>, detail::kWeekSummaries.size()> columns;
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      std::array<double, 7> week{};
-      std::ranges::transform(days, week.begin(),
-                             [&](auto day) { return std::isnan(day[row]) ? 0 : day[row]; });
+/// The last week of a series.
+struct Week {
+  static constexpr std::size_t kDays = 7;
+
+  std::span<const std::string> days;
+
+  /// It views the series.
+  static std::vector<Week> of(std::span<const DailySeries> all) {
+    std::vector<Week> weeks;
+    for (const DailySeries& series : all) {
+      if (series.days.size() >= kDays) weeks.push_back({std::span(series.days).last(kDays)});
+    }
+    require(!weeks.empty(),
+            "week summaries need a daily series of 7 days or more: columns name_d1 ... name_d7");
+    return weeks;
+  }
+
+  std::vector<std::string> summary_names() const {
+    std::vector<std::string> names;
+    names.reserve(detail::kWeekSummaries.size());
+    for (const char* name : detail::kWeekSummaries)
+      names.push_back(message("week to ", days.back(), ": ", name));
+    return names;
+  }
+
+  /// A missing day counts as zero.
+  static void summarize(GivenColumns by_day, std::size_t rows, NewColumns to) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      std::array<double, kDays> week{};
+      std::ranges::transform(by_day, week.begin(), [&](const double* day) {
+        return std::isnan(day[row]) ? 0 : day[row];
+      });
       const auto summaries = detail::summarize_week(week);
-      for (std::size_t i = 0; i < columns.size(); ++i) columns[i].push_back(summaries[i]);
+      for (std::size_t i = 0; i < to.size(); ++i) to[i][row] = summaries[i];
     }
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      to.add(Column::of_numbers(
-          message("week to ", series.days.back(), ": ", detail::kWeekSummaries[i]),
-          std::move(columns[i])));
-    }
+  }
+};
+
+inline void add_week_summaries(const Table& table, std::span<const DailySeries> all, Table& to) {
+  for (const Week& week : Week::of(all)) {
+    to.add_written(week.summary_names(), table.rows(), [&](NewColumns columns) {
+      Week::summarize(table.starts_of(week.days), table.rows(), columns);
+    });
   }
 }
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "baleen/core/thread_pool.hpp"
+#include "baleen/core/cluster.hpp"
 #include "baleen/data/events/time.hpp"
 
 namespace baleen::events {
@@ -15,12 +15,12 @@ namespace baleen::events {
 class Coverage {
  public:
   /// With a time zone, a date is a midnight there and not in UTC.
-  Coverage(const TimeReader& times, std::size_t rows, bool has_zone, ThreadPool& pool)
-      : rows_(rows) {
+  Coverage(const TimeReader& times, std::size_t rows, bool has_zone, ThreadPool& pool,
+           const Cluster& cluster)
+      : rows_(cluster.count(rows)) {
     std::size_t first_row = 0;
     while (first_row < rows && !times.has(first_row)) ++first_row;
-    require(first_row < rows, "the log has no row with a time");
-    const Micros midnight = has_zone ? times[first_row] : 0;
+    const Micros midnight = has_zone && first_row < rows ? times[first_row] : 0;
     const std::size_t block = rows / pool.threads() + 1;
     std::vector<Extremes> parts(pool.threads());
     pool.run_blocks(rows, block, [&](std::size_t first, std::size_t end, int /*thread*/) {
@@ -44,6 +44,9 @@ class Coverage {
       all_.latest.insert(all_.latest.end(), part.latest.begin(), part.latest.end());
       all_.has_only_dates = all_.has_only_dates && part.has_only_dates;
     }
+    all_ = {cluster.joined(all_.earliest), cluster.joined(all_.latest),
+            cluster.all(all_.has_only_dates)};
+    require(!all_.latest.empty() || rows_ == 0, "the log has no row with a time");
     std::ranges::sort(all_.earliest);
     std::ranges::sort(all_.latest, std::greater());
   }
@@ -62,6 +65,7 @@ class Coverage {
   /// seem zeros, so that is refused.
   Micros end() const {
     const std::vector<Micros>& latest = all_.latest;
+    require(!latest.empty(), "the log has no row with a time");
     for (std::size_t i = 1; i < std::min({rows_ / 1000 + 1, kKept, latest.size()}); ++i) {
       require(latest[i - 1] - latest[i] < std::max(30 * kDay, (latest[i] - all_.earliest[0]) / 2),
               "only ", i, " of the log's rows lie after ", time_text(latest[i]),

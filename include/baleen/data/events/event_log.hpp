@@ -35,11 +35,13 @@ struct Event {
 
 class EventLog {
  public:
-  EventLog(const Table& log, const Table* installs, Recipe& recipe, ThreadPool& pool)
+  EventLog(const Table& log, const Table* installs, Recipe& recipe, ThreadPool& pool,
+           const Cluster& cluster)
       : population(log, installs, recipe),
         times(log[recipe.time], recipe.time_unit),
         passes_(filtered(log, recipe.filters)),
-        money(log, recipe, [&](std::size_t row) { return passes(row); }),
+        money(
+            log, recipe, [&](std::size_t row) { return passes(row); }, cluster),
         sessions(log, recipe.session),
         orders(log, recipe.order_id),
         type_column_(log, recipe.event) {

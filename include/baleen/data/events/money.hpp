@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "baleen/core/cluster.hpp"
 #include "baleen/data/events/recipe.hpp"
 #include "baleen/data/table.hpp"
 
@@ -47,7 +48,7 @@ class Money {
   /// If the log has one currency and the recipe no rates, the recipe learns that one, so that its
   /// model will refuse any other. is_kept(row) tells which rows must have a rate.
   template <class IsKept>
-  Money(const Table& log, Recipe& recipe, const IsKept& is_kept)
+  Money(const Table& log, Recipe& recipe, const IsKept& is_kept, const Cluster& cluster)
       : name_(recipe.amount), amounts_(log[recipe.amount].numbers()) {
     if (!recipe.quantity.empty()) quantities_ = log[recipe.quantity].numbers();
     if (!recipe.refunded.empty()) refunded_ = log[recipe.refunded].numbers();
@@ -58,7 +59,7 @@ class Money {
     for (std::size_t row = 0; row < codes_.size(); ++row) {
       if (std::abs(amounts_[row]) > 0 && is_kept(row)) is_used[codes_[row]] = true;
     }
-    find_rates(currencies.levels(), is_used, recipe);
+    find_rates(currencies.levels(), is_used, recipe, cluster);
   }
 
   double operator[](std::size_t row) const {
@@ -89,11 +90,13 @@ class Money {
   }
 
   void find_rates(const std::vector<std::string>& levels, const std::vector<bool>& is_used,
-                  Recipe& recipe) {
-    std::set<std::string> used;
+                  Recipe& recipe, const Cluster& cluster) {
+    std::vector<std::string> names;
     for (std::size_t code = 0; code < levels.size(); ++code) {
-      if (is_used[code]) used.insert(name_key(levels[code]));
+      if (is_used[code]) names.push_back(name_key(levels[code]));
     }
+    names = cluster.joined(names);
+    std::set<std::string> used(names.begin(), names.end());
     require(!used.contains(""), "a row has an amount, but no currency in '", recipe.currency, "'");
     if (recipe.rates.empty() && used.size() == 1) recipe.rates[*used.begin()] = 1;
     std::map<std::string, double> known;

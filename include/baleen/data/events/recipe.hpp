@@ -41,8 +41,10 @@ struct Recipe {
   /// When the user started; without it, at their first event.
   std::string install{};
 
-  /// Set by build_features: whether a table of installs gave the users.
+  /// Set by build_features: whether a table of installs gave the users, and whether all times were
+  /// whole days.
   bool uses_installs = false;
+  bool has_only_dates = false;
 
   /// Give one of these: how long each user is observed from their start, or when observation ends
   /// for all. The horizon follows, and both windows leave out their last instant.

@@ -13,6 +13,7 @@
 #include "baleen/data/events/spend_features.hpp"
 #include "baleen/data/events/windows.hpp"
 #include "baleen/data/horizons.hpp"
+#include "baleen/data/shards.hpp"
 
 namespace baleen {
 
@@ -26,12 +27,16 @@ struct LogOptions {
   /// Up to when the log is complete, after which rows are left out; by default just after its last
   /// time, or the end of its last date.
   std::optional<Micros> end{};
+  /// Whether its times are whole days; by default as they show.
+  std::optional<bool> has_only_dates{};
   /// Keeps the users whose horizon has not ended, with a missing label.
   bool keep_immature = false;
   /// For scoring: moves the recipe's cutoff, if it has one, to the end of the log.
   bool up_to_date = false;
   /// 0 uses every processor. The result does not depend on it.
   int threads = 0;
+  /// If each rank has a part of the log and of the installs, each gets some of the users.
+  const Cluster* cluster = &kAlone;
 };
 
 struct UserTable {
@@ -62,21 +67,23 @@ class UserTableBuilder {
   UserTableBuilder(const Table& table, Recipe recipe, const LogOptions& options)
       : table_(table),
         options_(options),
+        cluster_(*options.cluster),
         pool_(options.threads),
         recipe_(std::move(recipe)),
-        log_(table, options.installs, recipe_, pool_) {}
+        log_(table, options.installs, recipe_, pool_, cluster_) {}
 
   UserTable build() && {
     require(recipe_.time_zone.empty() || !log_.times.is_local(), "the times in '", recipe_.time,
             "' are calendar days written as numbers, which take no time zone; leave it out, and "
             "the cutoff is read on their clock");
     recipe_.uses_installs = options_.installs != nullptr;
-    const Coverage coverage(log_.times, table_.rows(), !recipe_.time_zone.empty(), pool_);
+    const Coverage coverage(log_.times, table_.rows(), !recipe_.time_zone.empty(), pool_, cluster_);
+    recipe_.has_only_dates = options_.has_only_dates.value_or(coverage.has_only_dates());
     result_.end = options_.end ? *options_.end : coverage.end();
     if (options_.up_to_date && recipe_.cutoff) recipe_.cutoff = result_.end;
     cut_windows({options_.start ? options_.start : coverage.start(), result_.end,
                  options_.end.value_or(std::numeric_limits<Micros>::max()),
-                 coverage.has_only_dates()});
+                 recipe_.has_only_dates});
     choose_rows();
     add_ids();
     for (const std::string& name : recipe_.attributes) add_attribute(name);
@@ -102,28 +109,34 @@ class UserTableBuilder {
         for (const Event& event : windows_[user].history.events) ++type_counts[thread][event.type];
       });
     });
-    result_.ledger = log_.ledger;
-    for (const Ledger& each : ledgers) result_.ledger.add(each);
+    Ledger own = log_.ledger;
+    for (const Ledger& each : ledgers) own.add(each);
+    for (const Ledger& each : cluster_.joined(std::vector{own})) result_.ledger.add(each);
     if (!recipe_.event_types) choose_types(type_counts);
   }
 
   /// The commonest among the observed events, in the order of their names.
   void choose_types(const std::vector<std::vector<std::size_t>>& by_thread) {
     constexpr std::size_t kMostTypes = 8;
-    std::vector<std::size_t> counts(log_.types.size());
-    for (const std::vector<std::size_t>& own : by_thread)
-      std::transform(counts.begin(), counts.end(), own.begin(), counts.begin(), std::plus());
-    Rows chosen = all_rows(counts.size());
-    std::erase_if(chosen, [&](Row type) { return counts[type] == 0 || log_.types[type].empty(); });
+    std::vector<std::size_t> own(log_.types.size());
+    for (const std::vector<std::size_t>& each : by_thread)
+      std::transform(own.begin(), own.end(), each.begin(), own.begin(), std::plus());
+    std::vector<std::string> types;
+    std::vector<std::size_t> counts;
+    std::tie(types, counts) = joined_counts(log_.types, own, cluster_);
+    Rows chosen = text_order(types);
+    std::erase_if(chosen, [&](Row type) { return counts[type] == 0 || types[type].empty(); });
     std::ranges::stable_sort(chosen, std::greater(), [&](Row type) { return counts[type]; });
     chosen.resize(std::min(chosen.size(), kMostTypes));
-    std::ranges::sort(chosen);
-    recipe_.event_types = picked<std::string>(log_.types, chosen);
+    std::ranges::sort(recipe_.event_types.emplace(picked<std::string>(types, chosen)));
   }
 
   void choose_rows() {
     const Ledger& ledger = result_.ledger;
-    require(log_.ledger.read().rows<table_.rows(), ledger.fates[Ledger::kUnknownUser].rows> 0
+    const bool has_events = cluster_.any(log_.ledger.read().rows < table_.rows());
+    const bool has_strangers = ledger.fates[Ledger::kUnknownUser].rows > 0;
+    require(has_events || (ledger.read().rows == 0 && recipe_.uses_installs),
+            has_strangers
                 ? message("no user of the log is among the installs, whose ids look like '",
                           log_.population.size() > 0 ? log_.population.id(0) : "", "'")
                 : "no row of the log has a user and a time, and passes the filters");
@@ -135,7 +148,7 @@ class UserTableBuilder {
       users_.push_back(user);
       result_.starts.push_back(windows_[user].history.start);
     }
-    if (!users_.empty()) return;
+    if (cluster_.any(!users_.empty())) return;
     require(ledger.immature_users == 0, "no user's horizon of ", duration_text(recipe_.horizon),
             " has ended when the log does, at ", time_text(result_.end),
             "; shorten the windows, or say with --end up to when the log is complete");
@@ -233,6 +246,7 @@ class UserTableBuilder {
 
   const Table& table_;
   const LogOptions& options_;
+  const Cluster& cluster_;
   ThreadPool pool_;
   Recipe recipe_;
   EventLog log_;
@@ -248,7 +262,15 @@ class UserTableBuilder {
 inline UserTable build_features(const Table& log, const Recipe& recipe,
                                 const LogOptions& options = {}) {
   recipe.check();
-  return events::UserTableBuilder(log, recipe, options).build();
+  if (options.cluster->is_alone()) return events::UserTableBuilder(log, recipe, options).build();
+  const auto dealt = [&](const Table& shard) {
+    require_same_columns(shard, *options.cluster);
+    return dealt_by(recipe.user, shard, *options.cluster);
+  };
+  LogOptions own = options;
+  Table installs;
+  if (options.installs != nullptr) own.installs = &(installs = dealt(*options.installs));
+  return events::UserTableBuilder(dealt(log), recipe, own).build();
 }
 
 }  // namespace baleen

@@ -75,7 +75,7 @@ class Archive {
   template <class Interpret>
   static auto load(const std::filesystem::path& path, const Interpret& interpret) {
     try {
-      return with_json_errors("it is damaged", [&] { return interpret(from_bytes(read(path))); });
+      return with_json_errors("it is damaged", [&] { return interpret(read(path)); });
     } catch (const Error& error) {
       fail("cannot load the model ", path, ": ", error.what());
     }
@@ -125,47 +125,53 @@ class Archive {
     return bytes;
   }
 
-  static std::uint64_t header_length(std::string_view start) {
-    std::uint64_t length = 0;
-    std::memcpy(&length, start.data(), kWord);
-    return length;
-  }
-
-  /// Looks at the first bytes before it reads the rest, so a large file of another kind costs
-  /// nothing.
-  static std::string read(const std::filesystem::path& path) {
+  /// Each part is checked before the next is read, so a large file of another kind, or one that
+  /// claims a large size, costs nothing.
+  static Archive read(const std::filesystem::path& path) {
     std::error_code error;
     const std::uintmax_t size = std::filesystem::file_size(path, error);
     require(!error, error.message());
     std::ifstream file(path, std::ios::binary);
     require(file.is_open(), "it cannot be opened");
-    std::string bytes(kWord + 1, '\0');
-    file.read(bytes.data(), kWord + 1);
-    require(file && bytes.back() == '{' && header_length(bytes) <= kLongestHeader,
+    std::string bytes;
+    const auto read_up_to = [&](std::size_t end) {
+      require(end <= size, "it is cut short");
+      const std::size_t first = bytes.size();
+      bytes.resize(end);
+      require(file.read(&bytes[first], static_cast<std::streamsize>(end - first)).good(),
+              "it cannot be read to its end");
+    };
+    require(size > kWord, "it is not a Baleen model file");
+    read_up_to(kWord + 1);
+    std::uint64_t length = 0;
+    std::memcpy(&length, bytes.data(), kWord);
+    require(bytes.back() == '{' && length > 0 && length <= kLongestHeader,
             "it is not a Baleen model file");
-    require(header_length(bytes) + 2 * kWord <= size, "it is cut short");
-    bytes.resize(size);
-    file.read(bytes.data() + kWord + 1, static_cast<std::streamsize>(size - kWord - 1));
-    require(file.good(), "it cannot be read to its end");
-    return bytes;
+    read_up_to(kWord + length);
+    Json header = parse_json(std::string_view(bytes).substr(kWord), "its header is damaged");
+    check_format(header.value("__metadata__", Json::object()));
+    const auto data_size = header.at("checksum").at("data_offsets").at(1).get<std::uint64_t>();
+    require(data_size <= size - bytes.size(), "it is cut short");
+    require(data_size == size - bytes.size() && data_size >= kWord,
+            "it is damaged: it goes on after its end");
+    read_up_to(size);
+    const std::string_view all = bytes;
+    require(all.ends_with(word_bytes(checksum(all.substr(0, size - kWord)))),
+            "it is damaged: the checksum does not match");
+    return unpacked(std::move(header), all.substr(kWord + length));
   }
 
-  static Archive from_bytes(std::string_view bytes) {
-    const std::size_t length = header_length(bytes);
-    Json header = parse_json(bytes.substr(kWord, length), "its header is damaged");
-    const Json metadata = header.value("__metadata__", Json::object());
+  static void check_format(const Json& metadata) {
     require(metadata.value("format", "") == "baleen", "it is not a Baleen model file");
     const std::string version = metadata.value("version", "");
     require(version == std::to_string(kFormatVersion), "it has format version ", version,
             ", and this Baleen reads version ", kFormatVersion);
-    const std::string_view data = bytes.substr(kWord + length);
-    require(header.at("checksum").at("data_offsets").at(1) <= data.size(), "it is cut short");
-    require(bytes.ends_with(word_bytes(checksum(bytes.substr(0, bytes.size() - kWord)))),
-            "it is damaged: the checksum does not match");
+  }
 
+  static Archive unpacked(Json header, std::string_view data) {
     Archive archive;
     archive.description =
-        parse_json(metadata.at("description").get<std::string>(), "it is damaged");
+        parse_json(header["__metadata__"].at("description").get<std::string>(), "it is damaged");
     header.erase("__metadata__");
     header.erase("checksum");
     std::size_t end = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "baleen/models/derived.hpp"
+#include "baleen/models/file/graph_file.hpp"
 #include "baleen/models/file/points_file.hpp"
 #include "baleen/models/file/schema_file.hpp"
 
@@ -11,8 +12,12 @@ namespace baleen {
 inline Json write_derived(const DerivedFeatures& derived, Archive& archive) {
   Json stored{{"source", derived.source},
               {"keeps_columns", derived.keeps_columns},
-              {"week_summaries", derived.week_summaries},
-              {"formulas", derived.formulas}};
+              {"week_summaries", derived.week_summaries}};
+  NamedTensors graphs;
+  for (const auto& [name, formula] : derived.formulas) graphs[name] = formula.value;
+  Archive formulas;
+  write_networks({graphs}, formulas);
+  stored["formulas"] = archive.embed("formula.", std::move(formulas));
   if (derived.target_encoding) stored["target_encoding"] = derived.target_encoding->levels;
   if (const std::optional<NearestUsers>& nearest = derived.nearest_users) {
     stored["nearest_users"] = {{"count", nearest->count}, {"encoder", nearest->encoder}};
@@ -24,7 +29,11 @@ inline Json write_derived(const DerivedFeatures& derived, Archive& archive) {
 
 inline DerivedFeatures read_derived(const Json& stored, const Archive& archive) {
   DerivedFeatures derived{read_schema(stored.at("source")), stored.at("keeps_columns"),
-                          stored.at("week_summaries"), stored.at("formulas")};
+                          stored.at("week_summaries")};
+  const NamedTensors graphs = read_networks(archive.embedded("formula.", stored.at("formulas")))[0];
+  require(graphs.size() <= kMostFormulas, "it is damaged: it has too many formulas");
+  for (const auto& [name, graph] : graphs)
+    derived.formulas.emplace(name, Formula(graph, derived.source));
   if (stored.contains("target_encoding")) {
     auto& levels = derived.target_encoding.emplace().levels;
     stored["target_encoding"].get_to(levels);

@@ -41,6 +41,24 @@ inline constexpr std::array<std::pair<Kind, std::string_view>, 13> kKindNames{
 
 inline constexpr std::size_t kIntegersInRun = 6;
 
+/// A few bytes can describe a huge tensor. So what a stored graph computes is held in proportion to
+/// what it stores.
+class Allowance {
+ public:
+  void spend_on(const Node& node) {
+    left_ += kForEachNumber * static_cast<std::int64_t>(node.values.size() +
+                                                        kIntegersInRun * (node.runs.size() + 1));
+    left_ -= node.shape.size();
+    for (const Run& run : node.runs) left_ -= run.count;
+    require(left_ >= 0, "its graph computes more than ", kFree, " values and ", kForEachNumber,
+            " for each number that it stores");
+  }
+
+ private:
+  static constexpr std::int64_t kFree = 1 << 22, kForEachNumber = 256;
+  std::int64_t left_ = kFree;
+};
+
 inline Json write_node(const Node& node, const std::string& array, Archive& archive) {
   const auto* kind =
       std::ranges::find(kKindNames, node.kind, [](const auto& each) { return each.first; });
@@ -112,7 +130,9 @@ inline void write_networks(const std::vector<NamedTensors>& networks, Archive& a
   }
   Json nodes = Json::array();
   std::unordered_map<const Node*, std::size_t> number_of;
+  detail::Allowance allowance;
   for (const Tensor& tensor : graph::in_order(outputs)) {
+    allowance.spend_on(*tensor.node());
     Json entry = detail::write_node(*tensor.node(), message("node", nodes.size()), archive);
     for (const Tensor& input : tensor.node()->inputs)
       entry["inputs"].push_back(number_of.at(input.node()));
@@ -133,18 +153,21 @@ inline std::vector<NamedTensors> read_networks(const Archive& archive) {
     require(number.get<std::size_t>() < nodes.size(), "a node refers to a later one");
     return nodes[number.get<std::size_t>()];
   };
+  detail::Allowance allowance;
   for (const Json& entry : archive.description.at("nodes")) {
     Tensors inputs;
     for (const Json& number : entry.value("inputs", Json::array()))
       inputs.push_back(node_at(number));
     nodes.push_back(detail::read_node(entry, inputs, message("node", nodes.size()), archive));
+    allowance.spend_on(*nodes.back().node());
   }
   std::vector<NamedTensors> networks;
   for (const Json& numbers : archive.description.at("networks")) {
     networks.emplace_back();
     for (const auto& [name, number] : numbers.items()) networks.back()[name] = node_at(number);
   }
-  require(!networks.empty(), "it holds no network");
+  require(!networks.empty() && networks.size() <= 100, "it must hold 1 to 100 networks, not ",
+          networks.size());
   return networks;
 }
 

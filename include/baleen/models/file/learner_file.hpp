@@ -9,7 +9,6 @@
 #include "baleen/models/file/schema_file.hpp"
 #include "baleen/models/file/tree_file.hpp"
 #include "baleen/models/fitted_learner.hpp"
-#include "baleen/models/program/learner_options.hpp"
 
 namespace baleen {
 
@@ -17,6 +16,10 @@ inline Names names_of(Meaning /*any*/) {
   return {"amount", "quantile", "count", "chance", "margin", "ziln", "lifetime"};
 }
 
+inline Names names_of(Regression /*any*/) { return {"ridge", "logistic", "poisson"}; }
+inline Names names_of(PurchaseProcess /*any*/) { return {"bg-nbd", "pareto-nbd"}; }
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LifetimeOptions, process, horizon)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlattScale, slope, intercept)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GammaGamma, p, q, nu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LifetimeModel, options, parameters, spend, newcomer)

@@ -53,8 +53,12 @@ inline Networks read_fitted_networks(const Archive& archive, const Schema& schem
   if (stored.contains("policy")) networks.policy = stored["policy"].get<OutputPolicy>();
   require(!networks.policy || networks.policy->lowest <= networks.policy->highest,
           "it is damaged: its policy is impossible");
-  for (const NamedTensors& member : networks.members)
+  for (const NamedTensors& member : networks.members) {
     check_outputs(member, networks.horizons.size(), networks.policy.has_value());
+    require(std::ranges::equal(member, networks.members[0],
+                               [](const auto& a, const auto& b) { return a.first == b.first; }),
+            "it is damaged: its networks differ in their outputs");
+  }
   return networks;
 }
 

@@ -24,10 +24,10 @@ template <class SomeRecipe, class Visit>
 void each_recipe_member(SomeRecipe& recipe, const Visit& visit) {
 #define BALEEN_VISIT(member) visit(#member, recipe.member);
   NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(
-      BALEEN_VISIT, user, time, amount, quantity, install, uses_installs, observe, cutoff, horizon,
-      earlier_horizons, label, refunds, order_id, refunded, currency, rates, minor_units, filters,
-      time_unit, time_zone, event, event_types, session, session_gap, numbers, attributes, days,
-      sequence))
+      BALEEN_VISIT, user, time, amount, quantity, install, uses_installs, has_only_dates, observe,
+      cutoff, horizon, earlier_horizons, label, refunds, order_id, refunded, currency, rates,
+      minor_units, filters, time_unit, time_zone, event, event_types, session, session_gap, numbers,
+      attributes, days, sequence))
 #undef BALEEN_VISIT
 }
 

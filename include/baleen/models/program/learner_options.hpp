@@ -13,7 +13,7 @@
 #include "baleen/classic/multiplier.hpp"
 #include "baleen/classic/smote.hpp"
 #include "baleen/classic/svm.hpp"
-#include "baleen/models/json.hpp"
+#include "baleen/models/file/learner_file.hpp"
 #include "baleen/trees/boost.hpp"
 #include "baleen/trees/decision_tree.hpp"
 #include "baleen/trees/forest.hpp"
@@ -21,15 +21,11 @@
 
 namespace baleen {
 
-using Names = std::vector<std::string>;
-
 inline Names names_of(Loss /*any*/) {
   return {"squared", "logistic", "poisson", "tweedie", "quantile", "awmse", "ziln"};
 }
 inline Names names_of(TreeShape /*any*/) { return {"depth-wise", "leaf-wise", "oblivious"}; }
 inline Names names_of(SvmKernel /*any*/) { return {"rbf", "polynomial"}; }
-inline Names names_of(Regression /*any*/) { return {"ridge", "logistic", "poisson"}; }
-inline Names names_of(PurchaseProcess /*any*/) { return {"bg-nbd", "pareto-nbd"}; }
 inline Names names_of(SmoteLevels /*any*/) { return {"copy", "vote"}; }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TreeOptions, depth, leaf_rows, pruning_share)
@@ -43,7 +39,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoostOptions, loss, power, level, trees, rate
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SvmOptions, kernel, cost, gamma, degree, offset, balance,
                                    tolerance, cache_megabytes, log_scale)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinearOptions, family, l2, log_scale)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LifetimeOptions, process, horizon)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MultiplierOptions, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SmoteOptions, ratio, neighbours, levels)
 

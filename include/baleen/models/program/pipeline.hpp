@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <string>
 
+#include "baleen/models/fitted_model.hpp"
 #include "baleen/models/program/learner_options.hpp"
 
 namespace baleen::program {
 
-/// In all. A part may have parts, but those may not.
-inline constexpr std::size_t kMostParts = 32;
 inline constexpr int kDeepestParts = 2;
 
 /// Of definitions and parts.
@@ -65,6 +64,13 @@ inline bool derives_features(const Json& program) {
 
 inline bool learns_horizons(const Json& program) {
   return program["training"].value("horizons", false);
+}
+
+/// Whether ranks can fit its own learner, each on its own rows. Its parts answer for themselves.
+inline bool learns_from_shards(const Json& program) {
+  return program["features"]["nearest_users"] == 0 &&
+         (is_network(program) ||
+          ((program.contains("boost") || program.contains("linear")) && !smote_options(program)));
 }
 
 inline bool has_network(const Json& program) {

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "baleen/classic/platt.hpp"
 #include "baleen/models/training/setup.hpp"
 
 namespace baleen::detail {
@@ -80,7 +81,7 @@ class LearnerTraining {
       cross_validate(setup_.split(index), index, by_time);
     if (!by_time) fit(final_options(), setup_.rows, {}, splits);
     if (by_bag) hold_out_of_bag();
-    if (!setup_.held_out.empty()) calibrate();
+    if (setup_.cluster.any(!setup_.held_out.empty())) calibrate();
     model_.fitted = std::move(fitted_);
   }
 
@@ -101,11 +102,9 @@ class LearnerTraining {
   void summarize_labels() {
     const Labels& labels = setup_.labels;
     if (fitted_.meaning == Meaning::kCount) labels.require_counts(setup_.rows);
-    for (const Row row : setup_.rows) {
-      fitted_.lowest = std::min(fitted_.lowest, labels.values[row]);
-      fitted_.highest = std::max(fitted_.highest, labels.values[row]);
-    }
-
+    const auto [lowest, highest] = labels.range(setup_.rows);
+    fitted_.lowest = std::min(lowest, 0.0);
+    fitted_.highest = std::max(highest, 0.0);
     if (fitted_.meaning == Meaning::kLifetime ||
         std::holds_alternative<MultiplierOptions>(options_))
       fitted_.lowest = 0;
@@ -117,9 +116,9 @@ class LearnerTraining {
             model_.labels.rows, " rows pay");
     if (!is_classifier(fitted_.meaning)) return;
     fitted_.lowest = 0;
-    fitted_.payer_mean = labels.mean(setup_.rows, [](double label) {
-      return std::max(label, 0.0);
-    }) / labels.classes(setup_.rows).mean(setup_.rows);
+    const double pay = labels.classes(setup_.rows).mean(setup_.rows);
+    fitted_.payer_mean =
+        labels.mean(setup_.rows, [](double label) { return std::max(label, 0.0); }) / pay;
   }
 
   void fit(const LearnerOptions& options, std::span<const Row> rows,
@@ -128,8 +127,9 @@ class LearnerTraining {
       setup_.report(index, fits_, {.done = done, .losses = {}});
       setup_.stop_if_cancelled();
     };
-    const Sample sample{model_.schema,       inputs_,  setup_.labels, rows, validation, setup_.pool,
-                        setup_.options.seed, progress, setup_.groups};
+    const Sample sample{model_.schema, inputs_,          setup_.labels,       rows,
+                        validation,    setup_.pool,      setup_.options.seed, progress,
+                        setup_.groups, setup_.checkpoint};
     progress(0);
     fitted_.stand_ins = StandIns::fit(sample);
     const auto learn_from = [&](const Sample& lessons) {
@@ -142,7 +142,8 @@ class LearnerTraining {
     plan.append(validation);
     const Rows groups = setup_.groups.empty() ? plan.seeds : picked<Row>(setup_.groups, plan.seeds);
     learn_from({model_.schema, plan.inputs(inputs_), plan.labels(setup_.labels), grown,
-                std::span(all).subspan(grown.size()), setup_.pool, sample.seed, progress, groups});
+                std::span(all).subspan(grown.size()), setup_.pool, sample.seed, progress, groups,
+                sample.checkpoint});
   }
 
   void cross_validate(const Split& split, int index, bool is_final) {
@@ -199,13 +200,12 @@ class LearnerTraining {
     if (needs_platt()) {
       std::vector<double> evidence = outputs_[0];
       for (double& output : evidence) output = fitted_.evidence(output);
-      fitted_.platt = PlattScale::fit(evidence, held_out(labels.values), held_out(labels.weights));
+      fitted_.platt = fit_platt(evidence, held_out(labels.values), held_out(labels.weights));
     }
     const auto scores = [&] {
-      return fitted_
-          .predictions(outputs_, model_.calibration, held_out(labels.exposures),
-                       std::vector<std::uint8_t>(setup_.held_out.size()))
-          .ltv;
+      std::vector<std::uint8_t> flags(setup_.held_out.size());
+      return std::vector(std::move(
+          fitted_.finish(outputs_, model_.calibration, held_out(labels.exposures), flags)["ltv"]));
     };
     if (fitted_.meaning != Meaning::kQuantile) setup_.calibrate(scores(), fitted_.lowest);
     setup_.judge(scores(), sort_on_cpu);

@@ -18,14 +18,14 @@ namespace baleen::detail {
 /// Hides the level of a few random rows, so that each category's pooled id has as many training
 /// rows as any other. It then stands for an average user, where it would have stayed untrained.
 inline void train_pooled_ids(Inputs& inputs, std::span<const Row> rows, int fewest_rows,
-                             std::uint64_t seed) {
+                             std::uint64_t seed, const Cluster& cluster) {
   for (std::size_t category = 0; category < inputs.ids.size(); ++category) {
     std::vector<std::int32_t> ids(inputs.ids[category].begin(), inputs.ids[category].end());
-    auto pooled =
-        std::ranges::count(rows, CategoryFeature::kPooled, [&](Row row) { return ids[row]; });
-    if (pooled >= fewest_rows) continue;
+    const std::size_t pooled = cluster.count(
+        std::ranges::count(rows, CategoryFeature::kPooled, [&](Row row) { return ids[row]; }));
+    if (std::cmp_greater_equal(pooled, fewest_rows)) continue;
     Random random(seed, category);
-    for (; pooled < fewest_rows; ++pooled)
+    for (std::size_t left = cluster.share_of(fewest_rows - pooled, rows.size()); left > 0; --left)
       ids[rows[random.below(rows.size())]] = CategoryFeature::kPooled;
     inputs.ids[category] = inputs.hold(std::move(ids));
   }
@@ -56,11 +56,13 @@ class TrainingFields {
   NetworkInputs inputs(const Rows& rows) const {
     constexpr std::size_t kAlwaysKept = 32;
     const std::size_t most =
-        std::max(kAlwaysKept, rows.size() / settings_["rows_per_number"].get<std::size_t>());
+        std::max(kAlwaysKept, setup_.cluster.count(rows.size()) /
+                                  settings_["rows_per_number"].get<std::size_t>());
     const Batch batch(data_);
     std::vector<int> id_counts = model_.schema.id_counts();
     if (id_counts.empty()) id_counts = {1};
-    return {.numbers = screened_numbers(data_, batch, setup_.mature(rows), plain_numbers(), most),
+    return {.numbers = screened_numbers(data_, batch, setup_.mature(rows), plain_numbers(), most,
+                                        setup_.cluster),
             .categories = batch["categories"],
             .id_counts = id_counts,
             .y = batch["y"],
@@ -81,7 +83,7 @@ class TrainingFields {
     for (const auto& [name, steps] :
          {std::pair{"days", &fields_.days}, {"purchases", &fields_.purchases}}) {
       if (!read.contains(name)) *steps = {};
-      steps->fit(*setup_.table, setup_.rows, setup_.pool);
+      steps->fit(*setup_.table, setup_.rows, setup_.pool, setup_.cluster);
     }
     if (!read.contains("neighbours")) fields_.neighbours.values = {};
     fields_.add_others(*setup_.table, setup_.pool, data_, kept_);
@@ -91,9 +93,10 @@ class TrainingFields {
  private:
   std::pair<Encoder, Dataset> encoded() const {
     Inputs inputs = model_.schema.read(*setup_.table);
-    train_pooled_ids(inputs, setup_.rows, model_.schema.min_level_rows, setup_.options.seed);
-    const Encoder encoder =
-        Encoder::fit(model_.schema, inputs, setup_.rows, {true, settings_["clip"]}, setup_.pool);
+    train_pooled_ids(inputs, setup_.rows, model_.schema.min_level_rows, setup_.options.seed,
+                     setup_.cluster);
+    const Encoder encoder = Encoder::fit(model_.schema, inputs, setup_.rows,
+                                         {true, settings_["clip"]}, setup_.pool, setup_.cluster);
     return {encoder, encoder.dataset(inputs, setup_.pool)};
   }
 
@@ -124,14 +127,13 @@ class TrainingFields {
     const Labels& labels = setup_.labels;
     const double unit = model_.labels.unit;
     data_.add_numbers("y", NetworkFields::in_units(labels.values, unit));
-    if (!labels.weights.empty()) {
-      const double usual =
-          labels.total_weight(setup_.rows) / static_cast<double>(setup_.rows.size());
-      data_.add_numbers("weight", NetworkFields::in_units(labels.weights, usual));
-    }
+    if (!setup_.options.weight.empty())
+      data_.add_numbers("weight",
+                        NetworkFields::in_units(labels.weights, labels.mean_weight(setup_.rows)));
     for (const Row row : setup_.mature(setup_.rows)) {
       if (labels.values[row] != 0) nonzero_labels_.push_back(labels.values[row] / unit);
     }
+    nonzero_labels_ = setup_.cluster.sample(std::move(nonzero_labels_));
     std::ranges::sort(nonzero_labels_);
     if (!setup_.horizons.names.empty()) add_gains(setup_.horizons.gains);
   }
@@ -146,12 +148,15 @@ class TrainingFields {
         gains[row * count + h] =
             all[h][row] > 0 ? static_cast<float>(all[h][row] / model_.labels.unit) : 0;
       }
-      // One made-up payer and one other keep these finite.
-      double users = 2, payers = 1, total = 1;
+      double users = 0, payers = 0, total = 0;
       for (const Row row : setup_.rows) {
         const std::size_t at = std::size_t{row} * count + h;
         users += completed[at], payers += gains[at] > 0 ? 1 : 0, total += gains[at];
       }
+      // One made-up payer and one other keep these finite.
+      const Cluster& cluster = setup_.cluster;
+      users = cluster.sum(users) + 2, payers = cluster.sum(payers) + 1,
+      total = cluster.sum(total) + 1;
       log_odds.push_back(static_cast<float>(std::log(payers / (users - payers))));
       means.push_back(static_cast<float>(total / payers));
     }
@@ -167,13 +172,18 @@ class TrainingFields {
 
   void keep_neighbours() {
     const Dataset::Field& numbers = data_.field("numbers");
-    kept_ = users_to_keep(setup_.rows, 5000, setup_.options.seed);
+    const Cluster& cluster = setup_.cluster;
+    const Rows own =
+        drawn_rows(setup_.rows, cluster.share_of(5000, setup_.rows.size()), setup_.options.seed);
     fields_.neighbours.numbers = numbers.width;
     Floats& values = fields_.neighbours.values;
-    for (const std::size_t row : kept_) {
+    for (const std::size_t row : own) {
       const float* first = &numbers.numbers[row * numbers.width];
       values.insert(values.end(), first, first + numbers.width);
     }
+    values = cluster.joined(std::move(values));
+    kept_.assign(cluster.count(own.size()), kNoRow);
+    std::ranges::copy(own, kept_.data() + cluster.count_before(own.size()));
     neighbours_ =
         graph::stored(Kind::kConstant, {static_cast<int>(kept_.size()), numbers.width}, values);
   }
@@ -185,6 +195,7 @@ class TrainingFields {
   Dataset data_;
   std::vector<double> nonzero_labels_;
   NamedTensors named_;
+  /// For each neighbour its row, or kNoRow on another rank.
   Rows kept_;
   Tensor neighbours_;
 };

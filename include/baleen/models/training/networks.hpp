@@ -11,6 +11,7 @@
 
 #include "baleen/models/program/definitions.hpp"
 #include "baleen/models/training/network_inputs.hpp"
+#include "baleen/models/training/policy_search.hpp"
 #include "baleen/nn/fit.hpp"
 
 namespace baleen::detail {
@@ -89,7 +90,11 @@ class NetworkTraining {
       loss = reshape(loss, {kBatch, loss.shape().size()}) * Batch(data)["weight"];
     }
 
-    FitOptions settings = fit_options(model_.program["training"], split.train.size());
+    const Cluster& cluster = setup_.cluster;
+    FitOptions settings =
+        fit_options(model_.program["training"], cluster.count(split.train.size()));
+    settings.cluster = &cluster;
+    settings.checkpoint = setup_.checkpoint;
     settings.seed = Random(options_.seed, member).bits();
     if (options_.progress) {
       settings.progress = [this, member](const Progress& fit) {
@@ -97,15 +102,13 @@ class NetworkTraining {
       };
     }
     networks_.members.push_back(std::move(network));
-    return {loss.defined() ? mean(loss) : loss,
-            {&data, std::move(split.train)},
-            {&data, std::move(split.held_out)},
-            settings};
+    return {loss.defined() ? mean(loss) : loss, Subset::of(&data, std::move(split.train), cluster),
+            Subset::of(&data, std::move(split.held_out), cluster), settings};
   }
 
   /// Each network's values of the rows that it did not see.
-  NetworkValues hold_out(std::span<const FitJob> jobs) {
-    NetworkValues all;
+  NamedValues hold_out(std::span<const FitJob> jobs) {
+    NamedValues all;
     for (std::size_t member = 0; member < jobs.size(); ++member) {
       const Rows& rows = jobs[member].validation.rows;
       setup_.held_out.insert(setup_.held_out.end(), rows.begin(), rows.end());
@@ -116,31 +119,35 @@ class NetworkTraining {
     return all;
   }
 
-  std::vector<double> scores_of(NetworkValues values) const {
+  std::vector<double> scores_of(NamedValues values) const {
     std::vector<std::uint8_t> flags(setup_.held_out.size());
-    networks_.finish(values, {model_.labels, model_.calibration}, flags);
+    networks_.finish(Networks::Amounts(values), model_.labels, model_.calibration, flags);
     return std::move(values["ltv"]);
   }
 
-  void calibrate(NetworkValues values) {
+  void calibrate(NamedValues values) {
     if (!networks_.horizons.empty()) return calibrate_horizons(std::move(values));
     if (settings_["policy"]) choose_policy(values);
     setup_.calibrate(scores_of(values), model_.labels.smallest);
     setup_.judge(scores_of(std::move(values)), device_->sorter());
   }
 
-  void choose_policy(const NetworkValues& values) {
+  void choose_policy(const NamedValues& values) {
     // Every policy is sorted once, and this many rows tell them apart.
     constexpr std::size_t kMostRows = 50000;
-    Rows chosen = all_rows(setup_.held_out.size());
-    Random(options_.seed).shuffle(chosen);
-    chosen.resize(std::min(chosen.size(), kMostRows));
+    const Cluster& cluster = setup_.cluster;
+    const std::size_t own = setup_.held_out.size();
+    const Rows chosen = drawn_rows(all_rows(own), cluster.share_of(kMostRows, own), options_.seed);
     const Rows rows = picked<Row>(setup_.held_out, chosen);
-    const auto output = [&](const char* name) { return picked<double>(values.at(name), chosen); };
+    const auto output = [&](const char* name) {
+      return cluster.joined(picked<double>(values.at(name), chosen));
+    };
     const Values labels = setup_.labels.values;
+    const std::vector<OutputPolicy> grid = policy_grid(cluster.sample(picked(labels, setup_.rows)));
     networks_.policy = best_policy(
-        policy_grid(picked(labels, setup_.rows)),
-        {{picked(labels, rows), output("ltv"), setup_.weights_of(rows)},
+        grid,
+        {{cluster.joined(picked(labels, rows)), output("ltv"),
+          cluster.joined(setup_.weights_of(rows))},
          output("low_quantile"),
          output("negative_probability")},
         [&](const CalibrationRows& seen) { return setup_.calibration_for(seen, {}); }, setup_.pool);
@@ -148,7 +155,7 @@ class NetworkTraining {
 
   /// Each gain is matched to its own total, on the users who have completed its horizon. A loss
   /// comes off the gains before it, so that the last total holds.
-  void calibrate_horizons(NetworkValues values) {
+  void calibrate_horizons(NamedValues values) {
     require(!settings_["line"] && !settings_["policy"] && settings_["most_false_positives"] == 1,
             "a model of several horizons is calibrated only by match_total");
     const std::size_t count = networks_.horizons.size();
@@ -162,6 +169,7 @@ class NetworkTraining {
         users += weight, actual += weight * gain,
             predicted += weight * std::max(values["gains"][i * count + h], 0.0);
       }
+      for (double* sum : {&users, &actual, &predicted}) *sum = setup_.cluster.sum(*sum);
       if (predicted == 0) continue;
       actual -= loss * users;
       loss = std::max(-actual, 0.0) / users;

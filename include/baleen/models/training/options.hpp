@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -63,6 +64,12 @@ struct TrainOptions {
   std::function<bool(const TrainProgress&)> progress{};
   /// A fit that could take more throws OverLimit before it starts.
   FitCost limit = FitCost::unlimited();
+  /// Its ranks each pass their own rows, and all get the model of all the rows.
+  const Cluster* cluster = &kAlone;
+  /// A file in which networks and boosting record their progress, at most once in so many seconds.
+  /// Training resumes from it. Delete it once the model is saved.
+  std::filesystem::path checkpoint{};
+  double checkpoint_seconds = 60;
   /// Keeps encoded columns and trained parts for later calls. They may differ only in their
   /// programs, or in tables of different lengths.
   Memo* memo = nullptr;
@@ -72,7 +79,7 @@ struct TrainOptions {
 inline TrainOptions ignoring_row_numbers(const Table& table, TrainOptions options) {
   for (const Column& column : table.columns()) {
     const bool is_named = std::ranges::count(options.categorical, column.name()) > 0;
-    if (column.is_numeric() && !is_named && Schema::counts_rows(column.numbers()))
+    if (column.is_numeric() && !is_named && Schema::counts_rows(column.numbers(), *options.cluster))
       options.ignore.push_back(column.name());
   }
   return options;

@@ -11,12 +11,13 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/models/program/formulas.hpp"
 #include "baleen/models/training/setup.hpp"
 
 namespace baleen::detail {
 
 /// Defined in train.hpp: a part is a whole model.
-inline Trained train_model(const Table& table, const TrainOptions& options, bool is_part);
+inline Trained train_model(const Table& table, const TrainOptions& options, Context context);
 
 /// What a part learns of a label; NaN leaves the row out.
 inline double part_label(program::PartLabel kind, double y) {
@@ -41,13 +42,12 @@ class Derivation {
 
   Table run() {
     const Json& features = model_.program["features"];
-    DerivedFeatures& derived = model_.derived.emplace(DerivedFeatures{
-        setup_.schema_with(program::fewest_level_rows(model_.program)), features["keep_columns"],
-        features["week_summaries"], features["formulas"]});
-    Table result = derived.keeps_columns ? derived.columns_of(table_) : Table();
-    if (derived.week_summaries) add_week_summaries(table_, derived.source.series, result);
+    DerivedFeatures& derived = model_.derived.emplace(
+        DerivedFeatures{setup_.schema_with(program::fewest_level_rows(model_.program)),
+                        features["keep_columns"], features["week_summaries"]});
+    derived.formulas = program::read_formulas(features["formulas"], derived.source);
     const Inputs inputs = derived.source.read(table_);
-    program::add_formulas(derived.formulas, derived.source, inputs, setup_.pool, result);
+    Table result = derived.without_labels(table_, inputs, setup_.pool);
     add_label_features(derived, inputs, result);
     for (const auto& [name, part] : model_.program["parts"].items()) add_part(name, part, result);
     require(model_.parts.empty() ||
@@ -78,8 +78,11 @@ class Derivation {
 
   void add_part(const std::string& name, const Json& settings, Table& to) {
     const program::PartRole role = program::role_of(settings);
-    Labels labels{options_.target, std::vector<double>(table_.rows()),
-                  std::vector<double>(table_.rows())};
+    Labels labels{options_.target,
+                  std::vector<double>(table_.rows()),
+                  std::vector<double>(table_.rows()),
+                  {},
+                  &setup_.cluster};
     for (const Row row : setup_.rows) {
       const double label = part_label(role.label, setup_.labels.values[row]);
       if (!std::isnan(label))
@@ -88,8 +91,8 @@ class Derivation {
     Part& part = model_.parts.emplace_back(Part{name, role.gives_embedding});
     const Rows rows = labels.counted(setup_.rows);
     if (role.label != program::PartLabel::kValue && is_too_plain(labels, rows, role.is_chance())) {
-      part.constant = rows.empty() ? 0 : labels.mean(rows);
-      return part.add_columns({}, table_.rows(), to);
+      part.constant = setup_.cluster.any(!rows.empty()) ? labels.mean(rows) : 0;
+      return add_part_columns(part, {}, table_.rows(), to);
     }
     try {
       Predictions outputs;
@@ -97,7 +100,7 @@ class Derivation {
           message("part ", setup_.label_folds().count(), ' ', model_.derived->source.min_level_rows,
                   settings),
           kBytesARow, [&] { return with_outputs(train_part(settings, labels), role); });
-      part.add_columns(outputs, table_.rows(), to);
+      add_part_columns(part, outputs, table_.rows(), to);
     } catch (const OverLimit&) {
       throw;
     } catch (const Error& error) {
@@ -116,10 +119,10 @@ class Derivation {
 
   /// Such as the refunds of a table that has hardly any.
   static bool is_too_plain(const Labels& labels, std::span<const Row> rows, bool is_chance) {
-    const std::ptrdiff_t fewest = is_chance ? 5 : 20;
-    const auto positive =
-        std::ranges::count_if(rows, [&](Row row) { return labels.values[row] > 0; });
-    return positive < fewest || (is_chance && std::ssize(rows) - positive < fewest);
+    const std::size_t fewest = is_chance ? 5 : 20, count = labels.cluster->count(rows.size());
+    const std::size_t positive = labels.cluster->count(
+        std::ranges::count_if(rows, [&](Row row) { return labels.values[row] > 0; }));
+    return positive < fewest || (is_chance && count - positive < fewest);
   }
 
   Trained train_part(const Json& settings, const Labels& labels) const {
@@ -132,17 +135,18 @@ class Derivation {
                          .threads = options_.threads,
                          .device = options_.device,
                          .progress = options_.progress,
-                         .limit = options_.limit};
+                         .limit = options_.limit,
+                         .cluster = options_.cluster};
     options.program["training"]["folds"] = setup_.label_folds().count();
     if (program::role_of(settings).gives_embedding)
       options.program["calibration"]["match_total"] = false;
     Table lessons = model_.derived->columns_of(table_).add_numbers(options.target, labels.values);
     if (!options.id.empty()) lessons.add(table_[options.id]);
-    if (std::ranges::count(labels.weights, 1.0) < std::ssize(labels.weights))
+    if (setup_.cluster.any(std::ranges::count(labels.weights, 1.0) < std::ssize(labels.weights)))
       lessons.add_numbers(options.weight = Part::column("the weight"), labels.weights);
     std::erase_if(options.categorical,
                   [&](const std::string& name) { return !lessons.contains(name); });
-    return train_model(lessons, options, true);
+    return train_model(lessons, options, {true, setup_.checkpoint});
   }
 
   TrainingSetup& setup_;

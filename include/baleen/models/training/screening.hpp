@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "baleen/core/cluster.hpp"
 #include "baleen/tensor/operators.hpp"
 
 namespace baleen {
@@ -16,15 +17,19 @@ namespace detail {
 /// Each column's squared correlation with a series, over some rows.
 class Correlations {
  public:
-  Correlations(const Dataset::Field& numbers, std::span<const Row> rows)
-      : numbers_(numbers), rows_(rows), spreads_(numbers.width) {
+  Correlations(const Dataset::Field& numbers, std::span<const Row> rows, const Cluster& cluster)
+      : numbers_(numbers),
+        rows_(rows),
+        cluster_(cluster),
+        count_(static_cast<double>(cluster.count(rows.size()))),
+        spreads_(numbers.width) {
     std::vector<double> sums(spreads_.size());
     for (const Row row : rows) {
       for (std::size_t i = 0; i < sums.size(); ++i)
         sums[i] += at(row, i), spreads_[i] += at(row, i) * at(row, i);
     }
-    for (std::size_t i = 0; i < sums.size(); ++i)
-      spreads_[i] -= sums[i] * sums[i] / static_cast<double>(rows.size());
+    for (std::vector<double>* each : {&sums, &spreads_}) cluster.add_up(std::span(*each));
+    for (std::size_t i = 0; i < sums.size(); ++i) spreads_[i] -= sums[i] * sums[i] / count_;
   }
 
   double at(Row row, std::size_t column) const {
@@ -34,13 +39,16 @@ class Correlations {
   template <class ValueOf>
   std::vector<double> with(const ValueOf& value_of) const {
     double mean = 0, spread = 0;
-    for (const Row row : rows_) mean += value_of(row) / static_cast<double>(rows_.size());
+    for (const Row row : rows_) mean += value_of(row) / count_;
+    mean = cluster_.sum(mean);
     std::vector<double> products(spreads_.size());
     for (const Row row : rows_) {
       const double centred = value_of(row) - mean;
       spread += centred * centred;
       for (std::size_t i = 0; i < products.size(); ++i) products[i] += at(row, i) * centred;
     }
+    spread = cluster_.sum(spread);
+    cluster_.add_up(std::span(products));
     for (std::size_t i = 0; i < products.size(); ++i)
       products[i] *= products[i] / std::max(1e-9, spreads_[i] * spread);
     return products;
@@ -49,23 +57,26 @@ class Correlations {
  private:
   const Dataset::Field& numbers_;
   std::span<const Row> rows_;
+  const Cluster& cluster_;
+  double count_;
   std::vector<double> spreads_;
 };
 
 /// Takes, one by one, the column whose squared correlation with the logarithm of "y" is largest
 /// once it is discounted by that with the most similar one already taken.
 inline Rows telling_columns(const Dataset& data, std::span<const Row> rows, Rows places,
-                            std::size_t count) {
+                            std::size_t count, const Cluster& cluster) {
   constexpr std::size_t kSample = 1000;
   const Floats& labels = data.field("y").numbers;
   const std::vector<double> strengths =
-      Correlations(data.field("numbers"), rows).with([&](Row row) {
+      Correlations(data.field("numbers"), rows, cluster).with([&](Row row) {
         return std::log1p(std::max(0.0, double{labels[row]}));
       });
   Rows sample;
-  for (std::size_t i = 0; i < rows.size(); i += rows.size() / kSample + 1)
+  for (std::size_t i = 0, step = cluster.count(rows.size()) / kSample + 1; i < rows.size();
+       i += step)
     sample.push_back(rows[i]);
-  const Correlations likeness(data.field("numbers"), sample);
+  const Correlations likeness(data.field("numbers"), sample, cluster);
   std::vector<double> shared(strengths.size());
   for (auto next = places.begin(); next != places.begin() + std::ptrdiff_t(count); ++next) {
     std::iter_swap(next, std::ranges::max_element(next, places.end(), {}, [&](Row i) {
@@ -82,10 +93,10 @@ inline Rows telling_columns(const Dataset& data, std::span<const Row> rows, Rows
 
 /// These `places` of the field "numbers" or, if they are more than `most`, the best on `rows`.
 inline Tensor screened_numbers(const Dataset& data, const Batch& batch, std::span<const Row> rows,
-                               const Rows& places, std::size_t most) {
+                               const Rows& places, std::size_t most, const Cluster& cluster) {
   Tensors kept;
   for (const Row i :
-       places.size() <= most ? places : detail::telling_columns(data, rows, places, most))
+       places.size() <= most ? places : detail::telling_columns(data, rows, places, most, cluster))
     kept.push_back(column(batch["numbers"], static_cast<int>(i)));
   return concat(kept);
 }

@@ -23,13 +23,26 @@ struct Trained {
   std::vector<double> scores;
 };
 
+/// What a model and its parts are told besides their options.
+struct Context {
+  /// A part holds out every fold, however large the table.
+  bool is_part = false;
+  Checkpoint* checkpoint = nullptr;
+};
+
 class TrainingSetup : public Trained {
  public:
-  /// A part holds out every fold, however large the table.
-  TrainingSetup(const Table& users, const TrainOptions& given, bool is_part)
-      : table(&users), options(given), pool(given.threads), users_(users) {
-    require(users.rows() >= kFewestRows, "training needs at least ", kFewestRows,
-            " rows, but the table has ", users.rows());
+  TrainingSetup(const Table& users, const TrainOptions& given, Context context = {})
+      : table(&users),
+        options(given),
+        cluster(*given.cluster),
+        checkpoint(context.checkpoint),
+        pool(given.threads),
+        users_(users) {
+    const std::size_t count = cluster.count(users.rows());
+    require(count >= kFewestRows, "training needs at least ", kFewestRows,
+            " rows, but the table has ", count);
+    require(count <= kMaxRows, "training takes at most ", kMaxRows, " rows");
     require(options.gap == 0 || !options.time.empty(), "a gap needs a time column");
     for (const std::string& other : {options.id, options.weight, options.exposure})
       require(other != options.target,
@@ -44,8 +57,8 @@ class TrainingSetup : public Trained {
                 (!calibration["line"] && calibration["most_false_positives"] == 1),
             "with an exposure, calibration can only scale");
     read_labels();
-    choose_splits(is_part);
-    model.labels = LabelSummary::of(target(), mature(rows), options.whale_threshold);
+    choose_splits(context.is_part || count <= kMostRowsForAllFolds);
+    model.labels = LabelSummary::of(target(), mature(rows), options.whale_threshold, cluster);
   }
 
   /// Chooses the learner's features from the table or, if given, from what was derived of it.
@@ -79,23 +92,23 @@ class TrainingSetup : public Trained {
   Split split(int index) const {
     Split result = folds_ ? folds_->split(index) : by_time_;
     result = {labels.counted(std::move(result.train)), labels.counted(std::move(result.held_out))};
-    require(!result.train.empty() && !result.held_out.empty(),
+    require(cluster.any(!result.train.empty()) && cluster.any(!result.held_out.empty()),
             "too few rows have a weight above 0 to fill the folds");
     return result;
   }
 
   /// The folds for features that rest on labels.
   Folds label_folds() const {
-    return folds_
-               ? *folds_
-               : Folds::of_groups(Grouping::by(users_, options.id), 5, options.seed, labels.values);
+    return folds_ ? *folds_
+                  : Folds::of_groups(Grouping::by(users_, options.id), 5, options.seed,
+                                     labels.values, cluster);
   }
 
   /// Those of `some` who have completed the target's horizon.
   Rows mature(Rows some) const {
     std::erase_if(some, [&](Row row) { return !is_mature(row); });
-    require(!some.empty(), "too few users have completed the horizon of '", options.target,
-            "' to train on");
+    require(cluster.any(!some.empty()), "too few users have completed the horizon of '",
+            options.target, "' to train on");
     return some;
   }
 
@@ -106,7 +119,7 @@ class TrainingSetup : public Trained {
     return !is_cancelled_;
   }
 
-  void stop_if_cancelled() const { require(!is_cancelled_, "training was cancelled"); }
+  void stop_if_cancelled() const { require(!cluster.any(is_cancelled_), "training was cancelled"); }
 
   /// As given, even where the learner takes a refund as 0; but 0 for a young user.
   const Column& target() const {
@@ -138,17 +151,18 @@ class TrainingSetup : public Trained {
   /// Takes the raw amounts of the rows in `held_out`.
   void calibrate(Values amounts, double lowest) {
     model.calibration = calibration_for(
-        {picked(target().numbers(), held_out), amounts, weights_of(held_out)}, lowest);
+        {picked(target().numbers(), held_out), amounts, weights_of(held_out), &cluster}, lowest);
   }
 
   /// Takes the final scores of the rows in `held_out`.
   void judge(std::vector<double> final_scores, const Sorter& sort) {
     scores = std::move(final_scores);
     const std::vector<double> actual = picked(target().numbers(), held_out);
-    model.held_out.rows = held_out.size();
-    model.held_out.gini = gini({actual, sort}, {scores, sort}).value_or(0);
     const std::vector<double> weights = weights_of(held_out);
-    const CalibrationRows seen{actual, scores, weights};
+    const CalibrationRows seen{actual, scores, weights, &cluster};
+    model.held_out.rows = cluster.count(held_out.size());
+    const std::vector<double> some_actual = seen.sample(actual), some_scores = seen.sample(scores);
+    model.held_out.gini = gini({some_actual, sort}, {some_scores, sort}).value_or(0);
     model.held_out.actual_total = seen.sum([](double y, double) { return y; });
     model.held_out.predicted_total = seen.sum([](double, double score) { return score; });
   }
@@ -156,6 +170,8 @@ class TrainingSetup : public Trained {
   /// The one that holds the learner's features.
   const Table* table;
   const TrainOptions& options;
+  const Cluster& cluster;
+  Checkpoint* checkpoint;
   ThreadPool pool;
   Labels labels;
   /// Empty unless the program learns several.
@@ -183,7 +199,7 @@ class TrainingSetup : public Trained {
     for (std::vector<std::string>* names : {&settings.exclude, &settings.categorical})
       std::erase_if(*names,
                     [&](const std::string& name) { return derived_ && !derived_->contains(name); });
-    Schema schema = Schema::fit(*table, rows, settings, pool);
+    Schema schema = Schema::fit(*table, rows, settings, pool, cluster);
     // Find out now, and not when saving, that a name cannot be stored.
     with_json_errors("column names and levels must be UTF-8", [&] { return Json(schema).dump(); });
     return schema;
@@ -205,27 +221,29 @@ class TrainingSetup : public Trained {
     }
     require(options.exposure.empty() || !program::is_network(model.program),
             "a network takes no exposure; poisson-tree, poisson and boost do");
-    labels =
-        Labels::of(filled_ ? *filled_ : users_, options.target, options.weight, options.exposure);
+    labels = Labels::of(filled_ ? *filled_ : users_, options.target, options.weight,
+                        options.exposure, cluster);
   }
 
-  void choose_splits(bool is_part) {
+  void choose_splits(bool fits_every_fold) {
     const int count = model.program["training"]["folds"];
     const bool is_network = program::is_network(model.program);
     const Grouping users = Grouping::by(users_, options.id);
     if (users.has_repeats()) groups = users.of_row;
     if (!options.time.empty()) {
-      by_time_ = time_split(users_[options.time], 0.2, options.gap);
-      if (!options.id.empty()) keep_groups_apart(by_time_, users_[options.id]);
-      require(std::ranges::any_of(by_time_.held_out, [&](Row row) { return is_mature(row); }),
+      by_time_ = time_split(users_[options.time], 0.2, options.gap, cluster);
+      if (!options.id.empty()) keep_groups_apart(by_time_, users_[options.id], cluster);
+      require(cluster.any(
+                  std::ranges::any_of(by_time_.held_out, [&](Row row) { return is_mature(row); })),
               "none of the latest fifth of the users has completed the horizon of '",
               options.target, "', so they cannot judge it; leave out the split by time");
     } else if (count == 1 && !is_network) {
       splits = 0;
     } else {
       // A classifier needs payers in every part.
-      folds_ = Folds::of_groups(users, count, options.seed, is_network ? Values() : labels.values);
-      if (is_part || users_.rows() <= kMostRowsForAllFolds) splits = count;
+      folds_ = Folds::of_groups(users, count, options.seed, is_network ? Values() : labels.values,
+                                cluster);
+      if (fits_every_fold) splits = count;
     }
     rows = labels.counted(options.time.empty() ? all_rows(users_.rows()) : by_time_.train);
   }

@@ -3,6 +3,7 @@
 // The four roles of the AgentLTV paper. Agents only ever write programs, which are data.
 
 #include <functional>
+#include <iomanip>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +13,11 @@
 #include "baleen/search/standings.hpp"
 
 namespace baleen::search {
+
+/// To so many significant digits.
+inline double rounded(double value, int digits = 2) {
+  return parse_number(message(std::setprecision(digits), value)).value_or(0);
+}
 
 struct Edit {
   std::string description;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <string>
 #include <utility>
 #include <vector>
@@ -55,8 +54,5 @@ struct EditList {
     return diagnostics.overfit > 0.03 ? 0.4 : diagnostics.overfit < 0.01 ? 1.5 : 1;
   }
 };
-
-/// With two significant digits.
-inline double rounded(double value) { return *parse_number(message(std::setprecision(2), value)); }
 
 }  // namespace baleen::search

@@ -3,7 +3,6 @@
 // What a language model is told. Names and messages reach it only inside JSON.
 
 #include <algorithm>
-#include <iomanip>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,8 +47,7 @@ inline std::string instructions(std::string_view role, const Profile& data) {
 
 /// Four digits say enough, and cost fewer tokens.
 inline Json shortened(Json value) {
-  if (value.is_number_float())
-    return parse_number(message(std::setprecision(4), value.get<double>())).value_or(0);
+  if (value.is_number_float()) return rounded(value, 4);
   if (value.is_structured()) {
     for (Json& part : value) part = shortened(part);
   }

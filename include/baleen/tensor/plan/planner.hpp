@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/core/precompiled.hpp"
 #include "baleen/tensor/graph.hpp"
 #include "baleen/tensor/plan/batch_sums.hpp"
 #include "baleen/tensor/plan/buffer_tasks.hpp"
@@ -253,7 +254,8 @@ class Planner {
 
 }  // namespace detail
 
-inline Plan make_plan(const Tensors& outputs, const Options& options) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+BALEEN_PRECOMPILED Plan make_plan(const Tensors& outputs, const Options& options) {
   return detail::Planner(outputs, options).take();
 }
 

@@ -32,9 +32,12 @@ struct BinnedFeature {
 
   bool is_narrow() const { return wide.empty(); }
 
+  int code_of(Row row) const { return is_narrow() ? bytes[row] : wide[row]; }
+
   /// A value with this row's code, which every rule grown on these bins places as it does the row.
-  double typical_value(Row row) const {
-    const int code = is_narrow() ? bytes[row] : wide[row];
+  double typical_value(Row row) const { return value_of_code(code_of(row)); }
+
+  double value_of_code(int code) const {
     if (is_category) return code - 1;
     return code == 0   ? kMissing
            : code == 1 ? -std::numeric_limits<double>::infinity()
@@ -90,7 +93,7 @@ struct Bins {
         const std::span<const double> values = sample.inputs.numbers[feature];
         const NumberFeature& seen = sample.schema.numbers[feature];
         return quantiles([&](std::size_t i) { return values[rows[i]]; }, own, rows.size(),
-                         options.bins, {seen.lowest, seen.highest});
+                         options.bins, {seen.lowest, seen.highest}, sample.cluster());
       }
       if (std::cmp_less_equal(sample.schema.category(feature).levels.size(), options.native_levels))
         return narrowed(ids(sample, feature, rows));
@@ -101,7 +104,7 @@ struct Bins {
         return i < own ? statistics.of_rows[i]
                        : statistics.of_ids[sample.inputs.ids[category][rows[i]]];
       };
-      return quantiles(value_of, own, rows.size(), options.bins, {});
+      return quantiles(value_of, own, rows.size(), options.bins, {}, sample.cluster());
     });
   }
 
@@ -112,7 +115,7 @@ struct Bins {
   static Bins each_feature(const Sample& sample, std::span<const Row> rows, const Make& make) {
     Bins bins{rows.size(), std::vector<BinnedFeature>(sample.schema.size()),
               std::vector<std::vector<double>>(sample.schema.categories.size())};
-    sample.pool.run(bins.size(), [&](int feature, int /*thread*/) {
+    sample.cluster().run(sample.pool, bins.size(), [&](int feature, int /*thread*/) {
       bins.features[feature] = make(feature, bins);
     });
     return bins;
@@ -149,17 +152,21 @@ struct Bins {
     return result;
   }
 
-  /// `sample` starts with values that must not be missed, such as the 1 of a rare flag.
+  /// `ends` are values that must not be missed, such as the 1 of a rare flag.
   template <class ValueOf>
   static BinnedFeature quantiles(const ValueOf& value_of, std::size_t own, std::size_t rows,
-                                 int bins, std::vector<double> sample) {
+                                 int bins, std::initializer_list<double> ends,
+                                 const Cluster& cluster) {
     constexpr std::size_t kSample = 1 << 16;
-    const std::size_t stretch = (own - 1) / kSample + 1;
+    const std::size_t stretch = (cluster.count(own) - 1) / kSample + 1;
+    std::vector<double> sample;
     Random random;  // An even step could fall in with a pattern in the rows.
     for (std::size_t first = 0; first < own; first += stretch) {
       const double value = value_of(first + random.below(std::min(stretch, own - first)));
       if (!std::isnan(value)) sample.push_back(value);
     }
+    sample = cluster.joined(std::move(sample));
+    sample.insert(sample.end(), ends);
     std::vector<double> scratch;
     radix_sort(sample, scratch, order_key);
     BinnedFeature result{.marks = even_marks(sample, bins)};

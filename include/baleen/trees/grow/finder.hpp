@@ -77,6 +77,8 @@ class Finder {
     return router.route(leaf.split, leaf.rows);
   }
 
+  virtual std::size_t rows_in(const Leaf& leaf) const { return leaf.rows.size(); }
+
   /// The leaf will not be a parent, or is done being one.
   virtual void release(Leaf& /*leaf*/) {}
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "baleen/core/aligned.hpp"
+#include "baleen/core/cluster.hpp"
 #include "baleen/core/rows.hpp"
-#include "baleen/core/thread_pool.hpp"
 #include "baleen/cpu/learners/kernels.hpp"
 
 namespace baleen::trees {
@@ -33,6 +33,11 @@ struct Share {
 /// to the largest row, so a whale does not round the others away.
 class FixedPoint {
  public:
+  explicit FixedPoint(const Cluster& cluster = kAlone) : cluster_(&cluster) {}
+
+  /// Its ranks share one grid.
+  const Cluster& cluster() const { return *cluster_; }
+
   /// Reads share_of(row) twice for each row below `count`.
   template <class ShareOf>
   void set(std::size_t count, ThreadPool& pool, const ShareOf& share_of) {
@@ -65,7 +70,14 @@ class FixedPoint {
   Sums total(std::span<const Row> rows) const {
     Sums sums{};
     for (const Row row : rows) sums += of_rows_[row];
+    add_up({&sums, 1});
     return sums;
+  }
+
+  /// Over the ranks.
+  void add_up(std::span<Sums> sums) const {
+    static_assert(sizeof(Sums) == 2 * sizeof(std::int64_t));
+    cluster_->add_up(std::span(reinterpret_cast<std::int64_t*>(sums.data()), 2 * sums.size()));
   }
 
   std::int32_t rows(const Sums& sums) const {
@@ -91,16 +103,18 @@ class FixedPoint {
   void fit_grid(std::size_t count) {
     Share size{};
     for (const Share& part : sizes_) size = {size.value + part.value, size.weight + part.weight};
+    size = {cluster_->sum(size.value), cluster_->sum(size.weight)};
     require(std::isfinite(size.value) && std::isfinite(size.weight),
             "the trees cannot be fitted: a gradient or weight is not finite");
     const auto step = [](double total, int bits) {
       return std::ldexp(1.0, std::ilogb(std::max(total, 1e-200)) + 2 - bits);
     };
-    const auto row_bits = static_cast<int>(std::bit_width(count));
+    const auto row_bits = static_cast<int>(std::bit_width(cluster_->count(count)));
     grid_ = {step(size.value, cpu::Grid::kSumBits),
              step(size.weight, std::min(cpu::Grid::kSumBits, 62 - row_bits)), row_bits};
   }
 
+  const Cluster* cluster_;
   cpu::Grid grid_{};
   AlignedVector<Sums> of_rows_;
   std::vector<Share> sizes_;

@@ -90,7 +90,7 @@ class Grower {
   }
 
   void add_node(Leaf& leaf, double value) {
-    const auto rows = static_cast<std::int32_t>(leaf.rows.size());
+    const auto rows = static_cast<std::int32_t>(finder_.rows_in(leaf));
     leaf.node = grown_.tree.size();
     leaf.is_open = leaf.depth < growth_.depth && rows >= growth_.split_rows &&
                    rows / 2 >= growth_.leaf_rows &&
@@ -120,8 +120,9 @@ class Grower {
              parent.sums - split.low, parent.lowest, parent.highest}};
     // An oblivious tree can force a split that leaves a side too few rows to have a say.
     const auto value_of = [&](const Leaf& child) {
-      return std::cmp_less(child.rows.size(), growth_.leaf_rows) ? node.value
-                                                                 : prediction(child.sums, parent);
+      return std::cmp_less(finder_.rows_in(child), growth_.leaf_rows)
+                 ? node.value
+                 : prediction(child.sums, parent);
     };
     const std::array values{value_of(children[0]), value_of(children[1])};
     if (const int direction = growth_.direction(split.feature); direction != 0) {

@@ -42,6 +42,9 @@ class HistogramFinder final : public Finder {
     for (std::size_t i = 0; i < leaves.size(); ++i) leaves[i].split = best_found(i);
   }
 
+  /// On all ranks.
+  std::size_t rows_in(const Leaf& leaf) const override { return sums.rows(leaf.sums); }
+
   void release(Leaf& leaf) override {
     if (leaf.memo >= 0) free_.push_back(std::exchange(leaf.memo, -1));
   }
@@ -84,7 +87,7 @@ class HistogramFinder final : public Finder {
 
   template <class Then>
   void sum_up(Leaf* parent, std::span<Leaf> leaves, const Then& then) {
-    const bool last_is_smaller = leaves.back().rows.size() < leaves[0].rows.size();
+    const bool last_is_smaller = rows_in(leaves.back()) < rows_in(leaves[0]);
     Leaf& smaller = last_is_smaller ? leaves.back() : leaves[0];
     if (free_.empty()) {
       free_.push_back(static_cast<int>(store_.size()));

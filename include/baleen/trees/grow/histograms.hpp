@@ -32,6 +32,10 @@ class Histograms {
 
   /// Only the features that are marked get histograms from now on.
   void use(const std::vector<bool>& is_used) {
+    used_.clear();
+    for (int feature = 0; feature < bins_.size(); ++feature) {
+      if (is_used[feature]) used_.push_back(feature);
+    }
     const auto any_used = [&](const Bundle& column) {
       return std::ranges::any_of(column.digits, [&](const Digit& d) { return is_used[d.feature]; });
     };
@@ -51,10 +55,19 @@ class Histograms {
   int sections() const { return static_cast<int>(sections_.size()); }
   const std::vector<int>& features_of(int section) const { return sections_[section].used; }
 
-  /// Writes the histogram of `rows`, and calls then(section, thread) as each section of it is
-  /// ready.
+  /// Writes the histogram of all ranks' `rows`, and calls then(section, thread) as each section of
+  /// it is ready.
   template <class Then>
   void build(std::span<const Row> rows, Sums* histogram, const Then& then) {
+    if (sums_.cluster().is_alone()) return build_own(rows, histogram, then);
+    build_own(rows, histogram, [](int /*section*/, int /*thread*/) {});
+    add_other_ranks(histogram);
+    pool_.run(sections(), then);
+  }
+
+ private:
+  template <class Then>
+  void build_own(std::span<const Row> rows, Sums* histogram, const Then& then) {
     constexpr std::size_t kRowsForAPart = 4096;
     const int slabs = static_cast<int>(slabs_.size());
     const auto parts =
@@ -79,7 +92,20 @@ class Histograms {
     });
   }
 
- private:
+  /// In the order of the features, because each rank lays its sections out in its own way.
+  void add_other_ranks(Sums* histogram) {
+    message_.clear();
+    for (const int feature : used_)
+      message_.insert(message_.end(), histogram + starts_[feature],
+                      histogram + starts_[feature] + bins_.features[feature].codes);
+    sums_.add_up(message_);
+    const Sums* next = message_.data();
+    for (const int feature : used_) {
+      std::copy_n(next, bins_.features[feature].codes, histogram + starts_[feature]);
+      next += bins_.features[feature].codes;
+    }
+  }
+
   struct Section {
     std::vector<int> features;
     std::vector<int> used{};
@@ -156,6 +182,8 @@ class Histograms {
   /// One for each slab, then one for each wide feature.
   std::vector<Section> sections_;
   std::vector<std::size_t> starts_;
+  std::vector<int> used_;
+  std::vector<Sums> message_;
   std::size_t size_ = 0;
   std::size_t most_parts_ = 1;
 };

@@ -18,7 +18,16 @@ namespace baleen::trees {
 
 class Scorer {
  public:
-  using RowOutputs = std::array<double, kMostTreeOutputs>;
+  static_assert(RowOutputs().size() >= kMostTreeOutputs);
+  static constexpr std::size_t kBlock = ByteInputs::kRows;
+  /// Fewer rows than this are not worth a block.
+  static constexpr std::size_t kFewestInBlock = kBlock / 8;
+
+  struct alignas(128) BatchScratch {
+    AlignedVector<std::uint8_t> blocks;
+    Floats sums;
+    WalkEngine::Scratch walks;
+  };
 
   struct RowScratch {
     /// The row to score: for each feature, what the rules see of it.
@@ -50,7 +59,7 @@ class Scorer {
     std::vector<BatchScratch> scratch(pool.threads());
     pool.run_blocks(inputs.rows, blocks * kBlock,
                     [&](std::size_t first, std::size_t end, int thread) {
-                      const bool by_blocks = blocks_ && inputs.rows >= kBlock / 8;
+                      const bool by_blocks = blocks_ && inputs.rows >= kFewestInBlock;
                       const std::size_t step = by_blocks ? kBlock : blocks * kBlock;
                       for (; first < end; first += step)
                         score_part(inputs, first, std::min(end, first + step), by_blocks,
@@ -87,15 +96,12 @@ class Scorer {
     return add_up([&](std::size_t tree) { return walks_->value(row.walks.at[tree]); });
   }
 
+  /// From kFewestInBlock to kBlock rows. It allocates only the first time that it sees so many.
+  void score_block(const Inputs& inputs, BatchScratch& scratch, Outputs& outputs) const {
+    score_part(inputs, 0, inputs.rows, blocks_.has_value(), scratch, outputs);
+  }
+
  private:
-  static constexpr std::size_t kBlock = ByteInputs::kRows;
-
-  struct alignas(128) BatchScratch {
-    AlignedVector<std::uint8_t> blocks;
-    Floats sums;
-    WalkEngine::Scratch walks;
-  };
-
   template <class ValueOf>
   [[gnu::noinline]] float plain_leaf(std::size_t tree, const ValueOf& value_of) const {
     return sum_.trees[tree].nodes[sum_.trees[tree].leaf(value_of)].value;

@@ -9,6 +9,7 @@
 #include "baleen/cpu/learners/objectives.hpp"
 #include "baleen/cpu/learners/pair_optimization.hpp"
 #include "baleen/cpu/learners/row_scoring.hpp"
+#include "baleen/cpu/learners/scaling.hpp"
 #include "baleen/cpu/learners/walks.hpp"
 
 namespace baleen::cpu {
@@ -29,6 +30,7 @@ constexpr LearnerKernels make_learner_table(math::TypeList<Criterion...> /*crite
           .first_below = first_below,
           .similarities = similarities,
           .add_scaled = add_scaled,
+          .scale_numbers = scale_numbers,
           .optimize_pairs = optimize_pairs};
 }
 

@@ -225,6 +225,18 @@ struct DualJob {
   int most_steps;
 };
 
+/// The NumberScales of a few features, side by side.
+struct ScaleGroup {
+  static constexpr int kFeatures = 8;
+
+  double lowest[kFeatures];
+  double highest[kFeatures];
+  /// All 0 off the log scale.
+  double median_size[kFeatures];
+  double mean[kFeatures];
+  double deviation[kFeatures];
+};
+
 struct LearnerKernels {
   void (*fill)(const FillJob& job);
   /// Moves the bins that are not empty out of a histogram, and returns how many there are. `job`
@@ -255,6 +267,9 @@ struct LearnerKernels {
   void (*similarities)(Similarity kind, float query_norm, const float* norms, float* values,
                        int count);
   void (*add_scaled)(const float* values, double factor, double* sums, int count);
+  /// In place, for rows of so many whole groups. A missing value becomes 0.
+  void (*scale_numbers)(const ScaleGroup* scales, int groups, double clip, double* values,
+                        int rows);
   /// Returns the number of steps taken.
   int (*optimize_pairs)(const DualJob& job);
 };

@@ -1,0 +1,4 @@
+// What core/precompiled.hpp marks.
+
+#include "baleen/nn/fit_loop.hpp"
+#include "baleen/tensor/plan/planner.hpp"
