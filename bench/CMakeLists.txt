@@ -26,6 +26,12 @@ target_link_libraries(baleen-bench-serving PRIVATE baleen::compiled)
 target_link_libraries(baleen-bench-serving-headers PRIVATE baleen::baleen)
 target_compile_options(baleen-bench-serving-headers PRIVATE -march=native)
 
+add_executable(baleen-bench-sweep EXCLUDE_FROM_ALL sweep.cpp)
+target_link_libraries(baleen-bench-sweep PRIVATE baleen::compiled)
+add_executable(baleen-bench-sweep-headers EXCLUDE_FROM_ALL sweep.cpp)
+target_link_libraries(baleen-bench-sweep-headers PRIVATE baleen::baleen)
+target_compile_options(baleen-bench-sweep-headers PRIVATE -march=native)
+
 find_package(benchmark QUIET)
 find_library(BALEEN_OPENBLAS openblas)
 if(NOT benchmark_FOUND OR NOT BALEEN_OPENBLAS)

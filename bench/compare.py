@@ -13,9 +13,12 @@ import sys
 from pathlib import Path
 
 PEERS = Path(__file__).resolve().parent / "peers"
+# These are timed beside JAX alone, the faster peer on their kind of network.
+AWKWARD = ["small-1", "small-33", "width-7", "width-50", "width-300"]
 # 0 where there is no target.
 TARGETS = {
-    "cpu": {"small": 4.0, "small-8k": 2.5, "wide": 1.4, "sequence": 1.7, "recurrent": 0},
+    "cpu": {"small": 4.0, "small-8k": 2.5, "wide": 1.4, "sequence": 1.7, "recurrent": 0}
+    | dict.fromkeys(AWKWARD, 1.0),
     "cuda": {
         "small": 3.0,
         "small-8k": 2.0,
@@ -42,7 +45,7 @@ def contenders(build: Path, workload: str, device: str) -> dict[str, Command]:
     # JAX has no recurrent layer of its own, and only its peer trains a population.
     if workload != "recurrent":
         commands["JAX"] = [sys.executable, PEERS / "nets_jax.py", workload, device]
-    if workload != "population":
+    if workload not in ["population", *AWKWARD]:
         for mode in ["compile"] if device == "cuda" else ["eager", "compile"]:
             torch: Command = [sys.executable, PEERS / "nets_torch.py", workload, device, mode]
             commands[f"PyTorch {mode}"] = torch

@@ -9,44 +9,23 @@ import subprocess
 import sys
 import tempfile
 import time
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from accuracy import TASKS, TOOL
 from numpy.typing import NDArray
+from tasks import LOGS, TABLES, Users, fold_of, print_table, simulated, tool, users_of
 
 Array: TypeAlias = NDArray[np.float64]
 RESAMPLES = 300
-LONGEST_FIT = 300
+TASKS = [*TABLES, *LOGS, "synthetic"]
 REFERENCE = "boost"
 ABLATIONS = ["expltv-ne", "expltv-nssb", "expltv-sp", "expltv-wide-deep", "simgw", "simgw2", "ziln"]
 SWEEP = [f"ltv_weight={value}" for value in (4, 8, 15)] + [
     f"embedding_width={value}" for value in (4, 12)
 ]
-# The log, its options, and the days of its horizon.
-LOGS = {
-    "cdnow": ("--user customer_id --time date --amount dollar_value --cutoff 1997-10-01", 273),
-    "online_retail": (
-        "--user CustomerID --time InvoiceDate --amount UnitPrice --quantity Quantity"
-        " --attributes Country --cutoff 2011-09-01",
-        91,
-    ),
-    "synthetic": (
-        "--user user --time time --amount amount --install install_time --event event"
-        " --numbers moves --attributes country,platform,campaign --observe 7d",
-        60,
-    ),
-}
-
-
-def tool(*arguments: str | Path) -> str:
-    return subprocess.run(
-        [TOOL, *arguments], capture_output=True, text=True, check=True, timeout=LONGEST_FIT
-    ).stdout
 
 
 def lift(labels: Array, keys: Array, weights: Array) -> Array:
@@ -75,13 +54,13 @@ class Result:
 
 
 class Split:
-    def __init__(self, path: Path, folder: Path, columns: list[str], horizon: int = 0) -> None:
-        self.folder, self.columns, self.horizon = folder, columns, horizon
-        users = pd.read_csv(path, dtype=str, keep_default_na=False)
-        is_held_out = users[columns[1]].map(lambda id: zlib.crc32(id.encode()) % 5 == 0)
+    def __init__(self, table: Users, folder: Path, horizon: int = 0) -> None:
+        self.folder, self.columns, self.horizon = folder, table.options(), horizon
+        users = table.read()
+        is_held_out = users[table.id].map(fold_of) == 0
         users[~is_held_out].to_csv(folder / "train.csv", index=False)
         users[is_held_out].to_csv(folder / "test.csv", index=False)
-        labels = users[columns[3]].astype(float)
+        labels = users[table.target].astype(float)
         self.labels = labels[is_held_out].to_numpy()
         self.whales = 1.0 * (self.labels >= labels[~is_held_out].quantile(0.993))
         count = len(self.labels)
@@ -117,32 +96,19 @@ class Split:
 
 
 def split_of(task: str, folder: Path) -> Split:
-    data = Path(os.environ.get("BALEEN_DATA", "")) / task
-    for each in TASKS:
-        if each.name == task:
-            return Split(
-                data / each.file, folder, ["--id", each.id, "--target", each.target, *each.options]
-            )
-    log, users = data / "transactions.csv.gz", folder / "users.csv"
-    options, horizon = LOGS[task]
+    if task in TABLES:
+        return Split(TABLES[task], folder)
     if task == "synthetic":
-        log = folder / "log.csv"
-        tool("simulate", "--users", "60000", "--refund-share", "0.1", "--seed", "11", "--out", log)
+        log, more = simulated(folder, "--users=60000", "--refund-share=0.1", "--seed=11"), []
     else:
-        options += " --days 14"
-    tool("features", log, *options.split(), "--horizon", f"7d,30d,{horizon}d", "--out", users)
-    return Split(users, folder, ["--id", "user", "--target", "ltv"], horizon)
+        log, more = LOGS[task], ["--days=14", *["--attributes=Country"] * (task == "online_retail")]
+    users = users_of(log, folder, *more, f"--horizon=7d,30d,{log.horizon}d")
+    return Split(users, folder, log.horizon)
 
 
 def interval(values: Array, sign: str = "") -> str:
     low, high = np.quantile(values[1:], [0.025, 0.975])
     return f"{values[0]:{sign}.3f} ({low:{sign}.3f}, {high:{sign}.3f})"
-
-
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(row) + " |")
-    print(flush=True)
 
 
 def print_task(task: str, results: dict[str, Result], origins: dict[str, str]) -> None:
@@ -180,9 +146,8 @@ def print_task(task: str, results: dict[str, Result], origins: dict[str, str]) -
 
 
 def main() -> None:
-    tasks = [*(each.name for each in TASKS), *LOGS]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=tasks, default=tasks)
+    parser.add_argument("--only", nargs="+", choices=TASKS, default=TASKS)
     marks = {"[as specified]": "As specified", "[after its paper]": "After its paper"}
     origins = {
         line.split()[0]: next((text for mark, text in marks.items() if line.endswith(mark)), "")

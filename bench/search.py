@@ -18,8 +18,8 @@ from queue import SimpleQueue
 
 import numpy as np
 import pandas as pd
-from accuracy import TASKS, TOOL, gini
-from leaderboard import LOGS, Split, print_table, split_of
+from leaderboard import TASKS, Split, split_of
+from tasks import TOOL, gini, print_table
 
 FLAML = Path(__file__).resolve().parent / "peers" / "automl.py"
 # A method of `baleen search`, or none for FLAML, and its seconds.
@@ -76,10 +76,9 @@ def print_results(results: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    tasks = [*(each.name for each in TASKS), *LOGS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="a file of JSON lines")
-    parser.add_argument("--only", nargs="+", choices=tasks, default=tasks)
+    parser.add_argument("--only", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     arguments.results.touch()

@@ -69,10 +69,11 @@ inline Tensor small_loss(const Batch& batch) {
   return mean(detection + 15 * math::ziln(column(out, 0), mu, sigma, y));
 }
 
-/// A ZILN perceptron, 492-256-128-64-3.
-inline Tensor wide_loss(const Batch& batch) {
+/// A ZILN perceptron with 492 inputs.
+template <int... kHidden>
+Tensor perceptron_loss(const Batch& batch) {
   const Tensor fields = FieldEmbeddings(field_levels(), 16)(batch["fields"]);
-  const Mlp tower({492, 256, 128, 64, 3});
+  const Mlp tower({492, kHidden..., 3});
   return ziln_loss(tower(concat({flatten(fields), batch["dense"]})), batch["ltv"]);
 }
 
@@ -121,7 +122,12 @@ struct Workload {
 inline std::vector<Workload> workloads() {
   return {{"small", small_loss, 128, 40},
           {"small-8k", small_loss, 8192, 40},
-          {"wide", wide_loss, 1024, 108},
+          {"small-1", small_loss, 1, 40},
+          {"small-33", small_loss, 33, 40},
+          {"wide", perceptron_loss<256, 128, 64>, 1024, 108},
+          {"width-7", perceptron_loss<7, 7>, 1024, 108},
+          {"width-50", perceptron_loss<50, 50>, 1024, 108},
+          {"width-300", perceptron_loss<300, 300>, 1024, 108},
           {"sequence", sequence_loss, 512, 7 * 64, 1, 128},
           {"recurrent", recurrent_loss, 256, 28 * 8, 1, 32},
           {"population", small_loss, 128, 40, 128}};

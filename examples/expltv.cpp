@@ -5,7 +5,8 @@
 
 int main() try {
   const baleen::Table players = baleen::synthetic_game(20000, 1);
-  const baleen::Model model = baleen::train(players, {.target = "ltv", .id = "user"});
+  const baleen::Model model =
+      baleen::train(players, {.target = "ltv", .id = "user", .model = "expltv"});
 
   const baleen::Table newcomers = baleen::synthetic_game(5000, 2);
   const baleen::Predictions scores = model.predict(newcomers);

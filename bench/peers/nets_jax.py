@@ -18,6 +18,8 @@ from jax.nn import gelu, relu, sigmoid, softmax, softplus
 
 LEVELS = [10] * 8 + [200] * 8 + [2000] * 8
 POPULATION = 128
+HIDDEN = {"wide": [256, 128, 64]} | {f"width-{width}": [width, width] for width in (7, 50, 300)}
+SMALL_BATCHES = {"small-1": 1, "small-33": 33, "small-8k": 8192}
 RANDOM = np.random.default_rng(0)
 
 Layer = tuple[Array, Array]
@@ -114,8 +116,8 @@ def build(name: str) -> tuple[Loss, Weights, int, tuple[int, ...]]:
     """The loss, its starting weights, the batch size and the shape of a row's numbers."""
     if name == "sequence":
         return sequence, sequence_weights(), 512, (7, 64)
-    if name == "wide":
-        layers = [layer(*pair) for pair in pairwise([492, 256, 128, 64, 3])]
+    if name in HIDDEN:
+        layers = [layer(*pair) for pair in pairwise([492, *HIDDEN[name], 3])]
         return wide, {"table": normal(sum(LEVELS), 16), "layers": layers}, 1024, (108,)
     weights = {
         "table": normal(sum(LEVELS), 8),
@@ -124,7 +126,7 @@ def build(name: str) -> tuple[Loss, Weights, int, tuple[int, ...]]:
         "heads": normal(7, 8),
         "bias": jnp.zeros(7),
     }
-    return small, weights, 8192 if name == "small-8k" else 128, (40,)
+    return small, weights, SMALL_BATCHES.get(name, 128), (40,)
 
 
 def microseconds_a_step(name: str) -> float:

@@ -11,7 +11,7 @@ using testing::StartsWith;
 using Commands = Tool;
 
 TEST_F(Commands, PredictWritesARowForEachUserInInputOrder) {
-  EXPECT_THAT(train("users.csv").err, HasSubstr("Trained expltv on 300 rows (75 payers"));
+  EXPECT_THAT(train("users.csv").err, HasSubstr("Trained auto on 300 rows (75 payers"));
   const Result result =
       run("predict model users.csv --out scores.csv --quantiles 0.1,0.99 --embeddings");
   EXPECT_THAT(result.err, HasSubstr("Scored 300 rows"));

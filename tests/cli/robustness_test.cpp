@@ -73,7 +73,7 @@ TEST_F(Tool, StoredModelsOfFormat1GiveTheirStoredScores) {
     EXPECT_EQ(result.err, "");
     expect_alike(result.out, read_bytes(std::filesystem::path(file).replace_extension(".csv")));
   }
-  EXPECT_EQ(models, 14);
+  EXPECT_EQ(models, 15);
 }
 
 }  // namespace

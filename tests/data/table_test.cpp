@@ -31,6 +31,15 @@ TEST(Table, ThousandsOfLevelsKeepTheirCodes) {
   for (int row = 0; row < 15000; ++row) ASSERT_EQ(column.codes()[row], row % 5000);
 }
 
+TEST(Table, CopiesOfAColumnShareValuesUntilOneChanges) {
+  const Column first = Column::of_numbers("age", {30, 41});
+  Column second = first;
+  EXPECT_EQ(second.numbers().data(), first.numbers().data());
+  second.append(second);
+  EXPECT_THAT(first.numbers(), ElementsAre(30, 41));
+  EXPECT_THAT(second.numbers(), ElementsAre(30, 41, 30, 41));
+}
+
 TEST(Table, NamesWhatIsWrong) {
   Table table;
   table.add_categories("ltv", {"1.5", "", "free"});

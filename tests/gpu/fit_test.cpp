@@ -261,10 +261,11 @@ TEST_F(GpuPlanning, ASmallModelsEpochIsOneLaunchOfTwoPassesAStep) {
 
 TEST_F(GpuPlanning, AWideModelIsFusedIfItsTileFitsAndElseUsesTheLibraryForItsLargeLayers) {
   const Dataset data = bench::synthetic_users(32, bench::field_levels(), 108);
-  fit_on_host(bench::wide_loss(Batch(data)), data, 32);
+  fit_on_host(bench::perceptron_loss<256, 128, 64>(Batch(data)), data, 32);
   EXPECT_EQ(host->fused_launches, 1);
   EXPECT_EQ(host->library_products, 0);
-  fit_on_host(bench::wide_loss(Batch(data)), data, 32, {.shared_bytes = 100 << 10});
+  fit_on_host(bench::perceptron_loss<256, 128, 64>(Batch(data)), data, 32,
+              {.shared_bytes = 100 << 10});
   EXPECT_EQ(host->fused_launches, 1);
   EXPECT_EQ(host->library_products, 9);
 }

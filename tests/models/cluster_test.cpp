@@ -215,7 +215,7 @@ TEST_F(Checkpoints, AResumedTrainingGivesTheBytesOfAnUnbrokenOne) {
 }
 
 TEST_F(Checkpoints, RanksResumeTogether) {
-  options.settings = {"folds=2", "epochs=4"};
+  options.model = "expltv", options.settings = {"folds=2", "epochs=4"};
   std::array<std::string, 2> unbroken;
   ThreadCluster::run_on(
       2, [&](const Cluster& cluster) { unbroken[cluster.rank()] = run(0, cluster); });

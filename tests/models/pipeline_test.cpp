@@ -35,7 +35,7 @@ TrainOptions quickly(const std::string& preset, std::vector<std::string> setting
 TEST(SignedModels, ScoreLossesBelowZeroAndKeepTheTotal) {
   const Table past = signed_table(6000, 1), fresh = signed_table(3000, 2);
   for (const char* preset :
-       {"signed-ziln", "sign-multitask", "hurdle", "mdme", "kinematic", "stack"}) {
+       {"auto", "signed-ziln", "sign-multitask", "hurdle", "mdme", "kinematic", "stack"}) {
     SCOPED_TRACE(preset);
     const Model model = train(past, quickly(preset));
     const Predictions scores = model.predict(fresh);
@@ -109,7 +109,7 @@ TEST(Pipelines, AreCheckedAndSetPartByPart) {
   EXPECT_ERROR(with_parts(R"({"a": {"base": "stack"}})"), "nested only 2 deep");
   EXPECT_ERROR(with_parts(R"({"My part": {"base": "boost"}})"), "lower-case");
   EXPECT_ERROR(with_parts(R"({"a": {"base": "boost", "label": "big"}})"),
-               "none of: value, is_negative");
+               "none of: value, gross, is_negative");
   EXPECT_ERROR(program::set(stack, "target_encoding=yes"), "none of: off, optional, required");
   EXPECT_ERROR(train(mixed_table(100, 1),
                      {.target = "y", .program = with_parts(R"({"a": {"base": "tcn"}})")}),

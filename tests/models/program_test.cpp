@@ -94,7 +94,7 @@ TEST_F(Program, SettingsAreCheckedByNameAndType) {
   EXPECT_EQ(expltv["network"], program::find("expltv-wide-deep")["network"]);
   EXPECT_ERROR(program::set(expltv, "speed=1"), "no setting 'speed'; it has: ");
   EXPECT_ERROR(program::set(expltv, "epochs=2.5"), "positive whole number");
-  EXPECT_ERROR(program::find("best"), "one of: ziln, expltv");
+  EXPECT_ERROR(program::find("best"), "one of: auto, ");
   EXPECT_ERROR(program::completed({{"training", {{"rate", "fast"}}}}), "'rate' must be a number");
   EXPECT_ERROR(program::completed({{"training", {{"rate", nullptr}}}}), "cannot remove");
   EXPECT_ERROR(program::completed({{"base", "ziln"}, {"network", {{"hiden", 4}}}}),

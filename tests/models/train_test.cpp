@@ -56,6 +56,7 @@ TEST_F(Training, LabelsTimesAHundredGiveScoresTimesAHundred) {
 }
 
 TEST_F(Training, NegativeLabelsAreCountedAndLowerTheTotal) {
+  quick.model = "expltv";
   const double refund = 0.3 * total(game["ltv"].numbers());
   int refunds = 0;
   const Table refunded = replacing(game, "ltv", [&](double y, std::size_t) {
@@ -145,6 +146,8 @@ TEST_F(Training, NamesBadTables) {
   EXPECT_ERROR(train(game.take(Rows{0}), quick), "at least 10 rows, but the table has 1");
   EXPECT_ERROR(train(with_labels(0, 0), quick), "no payers");
   EXPECT_ERROR(train(with_labels(kMissing, 1), quick), "is empty in row 1");
+  EXPECT_LT(total(train(with_labels(5, -1), quick).predict(game).ltv), -1500);
+  quick.model = "expltv";
   EXPECT_ERROR(train(with_labels(5, -1), quick), "cannot calibrate");
   EXPECT_ERROR(train(game.add_categories("bytes", std::vector<std::string>(2000, "\xff")),
                      {.target = "ltv", .id = "bytes"}),
@@ -168,9 +171,10 @@ TEST_F(Training, WeightsDecideWhoseTotalIsMatched) {
       replacing(game, "ltv", [](double y, std::size_t row) { return row % 2 == 0 ? y : 50; });
   quick.weight = "weight";
   const Model model = train(Table(inflated).add_numbers("weight", weights), quick);
-  EXPECT_NEAR(total(model.predict(game).ltv) / total(game["ltv"].numbers()), 1, 0.5);
+  const Table counted = game.take(generated(game.rows() / 2, [](Row row) { return 2 * row; }));
+  EXPECT_NEAR(total(model.predict(counted).ltv) / total(counted["ltv"].numbers()), 1, 0.5);
   EXPECT_EQ(model.schema.find("weight"), -1);
-  quick.exposure = "sessions";
+  quick.exposure = "sessions", quick.model = "auto";
   EXPECT_ERROR(train(Table(inflated).add_numbers("weight", weights), quick), "takes no exposure");
 }
 

@@ -37,6 +37,7 @@ cat >sequences.json <<'END'
  "calibration": {"policy": true, "line": true}}
 END
 store expltv 'hidden=[4]' 'head_width=[]' embedding_width=2
+store auto 'hidden=[4]' 'head_width=[]' embedding_width=2 {tweedie,ziln}_trees.{trees=3,depth=2}
 store multi-horizon embedding_width=2 'hidden=[4]'
 store sequences.json
 store boost trees=5 depth=3

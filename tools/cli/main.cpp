@@ -240,7 +240,7 @@ void add_train(CLI::App& app, Arguments& a) {
   add_training(train, a);
   train.add_option("--out", a.out, "The model file to write")->required();
   train.add_option("--model", a.model,
-                   "A name from 'baleen models', or a .json program (default: expltv)");
+                   "A name from 'baleen models', or a .json program (default: auto)");
   add_split_by_time(train, a);
   CLI::Option* checkpoint = train.add_option(
       "--checkpoint", a.checkpoint, "A file that records the training, which resumes from it");

@@ -29,7 +29,7 @@ inline TrainOptions train_options(const Arguments& arguments, Console& console) 
           .weight = arguments.weight,
           .exposure = arguments.exposure,
           .categorical = arguments.categorical,
-          .model = arguments.model.empty() ? TrainOptions().model : arguments.model,
+          .model = arguments.model,
           .settings = arguments.settings,
           .whale_threshold = arguments.whale_threshold,
           .time = arguments.split_by_time,
@@ -116,8 +116,8 @@ inline void describe_training(const Model& model, Console& console) {
                  "it out with --ignore.");
   for (const Part& part : model.parts) {
     if (!part.model)
-      console.say("The part '", part.name, "' has too few rows to learn from, and is the constant ",
-                  part.constant, '.');
+      console.say("The part '", part.name,
+                  "' has too few examples to learn from, and is the constant ", part.constant, '.');
   }
   const HeldOut& held_out = model.held_out;
   if (held_out.rows == 0) return;

@@ -82,7 +82,7 @@ void run_demo(const Arguments& arguments) {
   options.model = "early-spend";
   const PredictOptions scoring{.threads = arguments.threads, .device = options.device};
   const NamedEvaluations results{
-      {"expltv", model.evaluate(fresh.table, scoring)},
+      {"auto", model.evaluate(fresh.table, scoring)},
       {"early-spend", train(past, options).evaluate(fresh.table, scoring)}};
   console.erase_progress();
   std::cout << "New synthetic users, beside the baseline of first-week spend times a multiplier.\n";

@@ -115,11 +115,8 @@ struct Labels {
     Labels result = *this;
     for (double& label : result.values) label = label > 0 ? 1 : 0;
     const auto [lowest, highest] = result.range(rows);
-    require(lowest<highest, "there is only one class to learn from: the target '", name, "' is ",
-                   lowest> 0
-                ? "always"
-                : "never",
-            " above 0");
+    require(lowest != highest, "there is only one class to learn from: the target '", name, "' is ",
+            lowest > 0 ? "always" : "never", " above 0");
     return result;
   }
 

@@ -40,7 +40,7 @@ struct DerivedFeatures {
     return result;
   }
 
-  /// A copy of the source's columns.
+  /// The source's columns.
   Table columns_of(const Table& table) const {
     Table result;
     for (const std::string& name : source.number_columns()) result.add(table[name]);

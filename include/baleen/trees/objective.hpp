@@ -150,10 +150,11 @@ class Objective {
     const double unit = labels.unit(sample.rows);
     const double mean = labels.mean(sample.rows) / unit;
     form = {.base = {mean}, .unit = unit};
-    if (loss_ == Loss::kLogistic || loss_ == Loss::kZiln) {
+    if (loss_ == Loss::kZiln) {
+      start_ziln(sample);
+    } else if (loss_ == Loss::kLogistic) {
       const double pay = labels.classes(sample.rows).mean(sample.rows);
       form = {.base = {std::log(pay / (1 - pay))}, .link = Link::kLogistic};
-      if (loss_ == Loss::kZiln) start_amounts(sample, pay);
     } else if (loss_ == Loss::kPoisson || loss_ == Loss::kTweedie) {
       labels.require_counts(sample.rows);
       if (cluster_.any(rows.size() > own_)) labels.require_counts(rows);
@@ -168,7 +169,13 @@ class Objective {
     }
   }
 
-  void start_amounts(const Sample& sample, double pay) {
+  void start_ziln(const Sample& sample) {
+    require(sample.labels.exposures.empty(), "the ziln loss takes no exposure");
+    const double pay = sample.labels.mean(sample.rows, [](double y) { return y > 0 ? 1 : 0; });
+    require(pay > 0, "there are no payers to learn from: the target '", sample.labels.name,
+            "' is never above 0");
+    // Where all pay, the odds stay finite.
+    const double others = std::max(1 - pay, 0.5 / static_cast<double>(cluster_.count(own_)));
     const auto among_payers = [&](const auto& change) {
       return sample.labels.mean(sample.rows, [&](double y) { return y > 0 ? change(y) : 0; }) / pay;
     };
@@ -176,7 +183,7 @@ class Objective {
     const double deviation =
         std::sqrt(among_payers([&](double y) { return math::square(std::log(y) - log_mean); }));
     constexpr double kLeast = math::objective::Ziln::kLeastSigma;
-    form = {.base = {form.base[0], 0, std::log(std::max(deviation - kLeast, kLeast))},
+    form = {.base = {std::log(pay / others), 0, std::log(std::max(deviation - kLeast, kLeast))},
             .link = Link::kZiln,
             .unit = std::exp(log_mean)};
     form.largest = sample.labels.range(sample.rows).second / form.unit;

@@ -28,6 +28,8 @@ class Definitions {
         {"numbers", inputs.numbers},
         {"y", inputs.y},
         {"pay_log_odds", Tensor(std::log((payers + 0.5) / (rows - payers + 0.5)))},
+        {"payer_count", Tensor(payers)},
+        {"negative_count", Tensor(negative)},
         {"payer_mean", Tensor(payer_mean / labels.unit)},
         {"log_deviation", Tensor(labels.log_deviation)},
         {"largest_label", Tensor(labels.largest / labels.unit)},
@@ -58,7 +60,10 @@ class Definitions {
     NamedTensors result;
     if (network_.contains("loss")) result["loss"] = output("loss");
     for (const std::string& name : kNetworkOutputs) {
-      if (network_.contains(name)) result[name] = output(name);
+      if (!network_.contains(name)) continue;
+      const Tensor value = output(name);
+      const bool is_off = baleen::detail::is_scalar_constant(value) && value.values()[0] == 0;
+      if (!is_off) result[name] = value;
     }
     return result;
   }

@@ -20,6 +20,8 @@ enum class SequenceKind { kNone, kDays, kPurchases };
 
 enum class PartLabel {
   kValue,
+  /// With a negative label as 0.
+  kGross,
   kIsNegative,
   /// Among the rows that are not negative.
   kIsPositive,
@@ -31,7 +33,7 @@ enum class PartLabel {
 inline Names names_of(Need /*any*/) { return {"off", "optional", "required"}; }
 inline Names names_of(SequenceKind /*any*/) { return {"none", "days", "purchases"}; }
 inline Names names_of(PartLabel /*any*/) {
-  return {"value", "is_negative", "is_positive", "gain", "loss"};
+  return {"value", "gross", "is_negative", "is_positive", "gain", "loss"};
 }
 
 /// The two entries that a part has besides those of a program.

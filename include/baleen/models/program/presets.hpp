@@ -49,7 +49,7 @@ inline constexpr std::string_view kLearnerDefaults = R"json({
 inline std::vector<Preset> presets() {
   std::vector<Preset> all;
   for (const std::span<const Preset> group : std::initializer_list<std::span<const Preset>>{
-           kExpltvPresets, kExpltvBaselines, kAgentltvPresets, kAgentltvBaselines, kOwnPresets,
+           kOwnPresets, kExpltvPresets, kExpltvBaselines, kAgentltvPresets, kAgentltvBaselines,
            kLearnerPresets, kPipelinePresets})
     all.insert(all.end(), group.begin(), group.end());
   return all;

@@ -92,8 +92,6 @@ class LearnerTraining {
     boost.custom = setup_.options.loss;
     boost.check();
     if (boost.custom.slope) return;
-    require(boost.loss != Loss::kZiln || setup_.labels.exposures.empty(),
-            "the ziln loss takes no exposure");
     // Refunds are learned as 0, and calibration takes them off the total.
     if (boost.loss != Loss::kTweedie && boost.loss != Loss::kZiln) return;
     for (double& label : setup_.labels.values) label = std::max(label, 0.0);

@@ -36,8 +36,9 @@ struct TrainOptions {
   std::vector<std::string> ignore{};
   /// Columns of numbers that name categories.
   std::vector<std::string> categorical{};
-  /// A preset, or the path of a .json program.
-  std::string model = "expltv";
+  /// A preset, or the path of a .json program. If empty, it is "auto"; or "boost" with a `loss` or
+  /// an exposure, and "ziln" with a `network`.
+  std::string model{};
   /// A program to use in place of `model`.
   Json program{};
   /// A network of your own, in place of the program's.
@@ -87,8 +88,11 @@ inline TrainOptions ignoring_row_numbers(const Table& table, TrainOptions option
 
 /// The program that `options` ask for, with every setting filled in.
 inline Json program_of(const TrainOptions& options) {
-  Json result = options.program.is_null() ? program::find(options.model)
-                                          : program::completed(options.program);
+  const bool boosts = options.loss.slope || !options.exposure.empty();
+  const std::string usual = options.network ? "ziln" : boosts ? "boost" : "auto";
+  Json result = options.program.is_null()
+                    ? program::find(options.model.empty() ? usual : options.model)
+                    : program::completed(options.program);
   require(!options.network || program::is_network(result),
           "a network of your own needs a network's program");
   require(!options.loss.slope || result.contains("boost"),

@@ -22,6 +22,7 @@ inline Trained train_model(const Table& table, const TrainOptions& options, Cont
 /// What a part learns of a label; NaN leaves the row out.
 inline double part_label(program::PartLabel kind, double y) {
   switch (kind) {
+    case program::PartLabel::kGross: return std::max(y, 0.0);
     case program::PartLabel::kIsNegative: return y < 0 ? 1 : 0;
     case program::PartLabel::kIsPositive: return y < 0 ? kMissing : y > 0 ? 1 : 0;
     case program::PartLabel::kGain: return y > 0 ? y : kMissing;
@@ -50,7 +51,9 @@ class Derivation {
     Table result = derived.without_labels(table_, inputs, setup_.pool);
     add_label_features(derived, inputs, result);
     for (const auto& [name, part] : model_.program["parts"].items()) add_part(name, part, result);
-    require(model_.parts.empty() ||
+    const bool learns_too =
+        program::is_network(model_.program) && model_.program["network"].contains("loss");
+    require(model_.parts.empty() || learns_too ||
                 std::ranges::any_of(model_.parts,
                                     [](const Part& part) { return part.model != nullptr; }),
             "too few labels are above or below 0 for any of the model's parts to learn from");
@@ -97,8 +100,7 @@ class Derivation {
     try {
       Predictions outputs;
       std::tie(part.model, outputs) = setup_.remembered(
-          message("part ", setup_.label_folds().count(), ' ', model_.derived->source.min_level_rows,
-                  settings),
+          message("part ", part_folds(), ' ', model_.derived->source.min_level_rows, settings),
           kBytesARow, [&] { return with_outputs(train_part(settings, labels), role); });
       add_part_columns(part, outputs, table_.rows(), to);
     } catch (const OverLimit&) {
@@ -115,6 +117,13 @@ class Derivation {
     for (std::size_t i = 0; i < trained.held_out.size(); ++i)
       outputs.ltv[trained.held_out[i]] = trained.scores[i];
     return {std::make_shared<const Model>(std::move(trained.model)), std::move(outputs)};
+  }
+
+  /// A part fits every fold. On a large table, fewer lose little and save most of the time.
+  int part_folds() const {
+    const std::size_t rows = setup_.cluster.count(table_.rows());
+    const int folds = setup_.label_fold_count();
+    return std::min(folds, rows > 1'000'000 ? 2 : rows > 100'000 ? 3 : folds);
   }
 
   /// Such as the refunds of a table that has hardly any.
@@ -137,7 +146,7 @@ class Derivation {
                          .progress = options_.progress,
                          .limit = options_.limit,
                          .cluster = options_.cluster};
-    options.program["training"]["folds"] = setup_.label_folds().count();
+    options.program["training"]["folds"] = part_folds();
     if (program::role_of(settings).gives_embedding)
       options.program["calibration"]["match_total"] = false;
     Table lessons = model_.derived->columns_of(table_).add_numbers(options.target, labels.values);

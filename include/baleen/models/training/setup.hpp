@@ -97,11 +97,13 @@ class TrainingSetup : public Trained {
     return result;
   }
 
+  int label_fold_count() const { return folds_ ? folds_->count() : 5; }
+
   /// The folds for features that rest on labels.
   Folds label_folds() const {
     return folds_ ? *folds_
-                  : Folds::of_groups(Grouping::by(users_, options.id), 5, options.seed,
-                                     labels.values, cluster);
+                  : Folds::of_groups(Grouping::by(users_, options.id), label_fold_count(),
+                                     options.seed, labels.values, cluster);
   }
 
   /// Those of `some` who have completed the target's horizon.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Networks that no paper has.
+// Models that no paper has.
 
 #include <array>
 
@@ -9,6 +9,34 @@
 namespace baleen::program {
 
 inline constexpr std::array kOwnPresets{
+    Preset{"auto", "The default: ExpLTV blended with two boosted models, signed where labels are",
+           R"json({
+  "base": "expltv",
+  "parts": {
+    "tweedie_trees": {
+      "base": "boost", "label": "gross",
+      "boost": {"rate": 0.1, "feature_share": 0.4, "patience": 20}
+    },
+    "ziln_trees": {
+      "base": "boost-ziln", "label": "gross",
+      "boost": {"depth": 4, "rate": 0.1, "feature_share": 0.4, "patience": 20}
+    }
+  },
+  "network": {
+    "tree_share": "0.6 * payer_count / (payer_count + 300)",
+    "network_gross": "exp(log_sigmoid(pay) + log_mean)",
+    "gross": "(1 - tree_share) * network_gross + tree_share * (tweedie_trees + ziln_trees) / 2",
+
+    "negative": "negative_log_odds + head(embedding, head_width)",
+    "refund_log_mean": "log(negative_mean) + head(embedding, head_width)",
+    "refund_deviance": "mean_weight * gamma_deviance(refund_log_mean, -y)",
+    "refund_loss": "choose(negative_count, binary_cross_entropy(negative, y < 0) + refund_deviance, 0)",
+    "negative_probability": "choose(negative_count, sigmoid(negative), 0)",
+
+    "loss": "whale_weight * whale_loss + ltv_weight * (ltv_loss + refund_loss)",
+    "ltv": "choose(negative_count, gross - negative_probability * exp(refund_log_mean), gross)"
+  }
+})json"},
     Preset{"signed-ziln", "ZILN with a second log-normal for negative labels; it can score below 0",
            R"json({
   "base": "ziln",
