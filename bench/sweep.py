@@ -16,7 +16,7 @@ from tasks import TOOL, print_table
 
 class Shape(NamedTuple):
     rows: int
-    numbers: int = 20
+    numbers: int = 26
     levels: int = 10
 
 
@@ -30,15 +30,15 @@ SHAPES = {
 ONE_EPOCH = "folds=2 epochs=1"
 # A preset, its settings, and the most numbers (rows times columns) on which it is timed.
 FAMILIES = [
-    ("auto", "", 1e8),
-    ("expltv", "", 1e8),
-    ("boost", "", 1e8),
-    ("tree", "folds=1 depth=8", 1e8),
-    ("forest", "folds=1 trees=4", 1e8),
-    ("ridge", "folds=1", 1e8),
-    ("logistic", "folds=1", 1e8),
-    ("bg-nbd", "horizon=60", 1e8),
-    ("pareto-nbd", "horizon=60", 1e8),
+    ("auto", "", 2e8),
+    ("expltv", "", 2e8),
+    ("boost", "", 2e8),
+    ("tree", "folds=1 depth=8", 2e8),
+    ("forest", "folds=1 trees=4", 2e8),
+    ("ridge", "folds=1", 2e8),
+    ("logistic", "folds=1", 2e8),
+    ("bg-nbd", "horizon=60", 2e8),
+    ("pareto-nbd", "horizon=60", 2e8),
     ("svm", "folds=2 cost=1 gamma=0.02", 1e5),
     ("boost-nearest", "trees=20", 5e6),
     ("kinematic", ONE_EPOCH, 5e6),

@@ -22,11 +22,12 @@ Fit: TypeAlias = Callable[[pd.DataFrame, Array], Callable[..., Any]]
 def cross_validated_lightgbm(features: pd.DataFrame, labels: Array) -> Callable[..., Any]:
     """As the preset does: five folds, or one above a million rows, then all the rows."""
     settings = {"objective": "tweedie", "num_leaves": 64, "max_depth": 6, "verbose": -1}
+    settings |= {"learning_rate": 0.05, "feature_fraction": 0.7, "lambda_l2": 10}
     data, rows = lightgbm.Dataset(features, labels), pd.RangeIndex(len(labels))
     count = 5 if len(rows) <= 1_000_000 else 1
     folds = [(rows[rows % 5 != fold], rows[rows % 5 == fold]) for fold in range(count)]
     stop = lightgbm.early_stopping(30, verbose=False)
-    losses = lightgbm.cv(settings, data, 200, folds, callbacks=[stop])["valid tweedie-mean"]
+    losses = lightgbm.cv(settings, data, 2000, folds, callbacks=[stop])["valid tweedie-mean"]
     return lightgbm.train(settings, data, len(losses)).predict
 
 
@@ -50,5 +51,8 @@ PEERS: dict[str, Fit] = {
     "forest": scikit(RandomForestClassifier(4, n_jobs=-1), of_payers=True, is_tree=True),
     "ridge": scikit(Ridge(), of_payers=False),
     "logistic": scikit(LogisticRegression(), of_payers=True),
-    "svm": scikit(CalibratedClassifierCV(SVC(gamma=0.02, class_weight="balanced"), cv=2, ensemble=False), of_payers=True),
+    "svm": scikit(
+        CalibratedClassifierCV(SVC(gamma=0.02, class_weight="balanced"), cv=2, ensemble=False),
+        of_payers=True,
+    ),
 }

@@ -39,6 +39,20 @@ TEST(DefaultModel, LearnsFromAFewPayers) {
   }
 }
 
+TEST(DefaultModel, ItsTreesLearnFromASampleOfALargeTable) {
+  const Json program =
+      Json::parse(R"({"base": "auto", "parts": {"ziln_trees": {"enough_rows": 3000}}})");
+  const Model model =
+      train(countries(""), {.target = "ltv", .program = program, .settings = {"epochs=2"}});
+  const auto held_out_by = [&](const std::string& name) {
+    return std::ranges::find(model.parts, name, &Part::name)->model->held_out.rows;
+  };
+  EXPECT_EQ(held_out_by("tweedie_trees"), 12000);
+  EXPECT_NEAR(held_out_by("ziln_trees"), 3000, 150);
+  EXPECT_NEAR(total(model.predict(countries("")).ltv) / total(countries("")["ltv"].numbers()), 1,
+              0.02);
+}
+
 TEST(DefaultModel, LearnsWhereEveryonePays) {
   const Model model = train(countries(""), {.target = "ltv"});
   const Predictions scores = model.predict(countries("").take(Rows{0, 1, 2}));

@@ -143,6 +143,7 @@ Source open_csv(const Input& input, const ReadOptions& options, const InputFiles
             "' may have its day or its month first; give --date-order");
   }
   blocks.skip(dialect.body);
+  blocks.expect_columns(dialect.names.size());
   return [blocks, dialect, &options]() mutable -> Piece {
     TextBlock block;
     do {

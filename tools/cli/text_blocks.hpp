@@ -47,11 +47,16 @@ class TextBlocks {
   void skip(std::size_t bytes) { take(bytes); }
   std::size_t line() const { return line_; }
 
+  /// Arrow sets each column up anew for each block, so a wide table gets larger ones.
+  void expect_columns(std::size_t count) {
+    while (block_ < count * kBytesAColumn && block_ < kLongestRecord) block_ *= 2;
+  }
+
   /// find_end(text, is_last) gives the length of the whole records at the start of `text`. At the
   /// end of the stream the block is empty.
   template <class FindEnd>
   TextBlock next(const FindEnd& find_end) {
-    for (std::size_t size = kBlock;; size *= 2) {
+    for (std::size_t size = block_;; size *= 2) {
       while (waiting_.size() <= size && read_more()) continue;
       const bool is_last = waiting_.size() <= size;
       const std::size_t end = find_end(std::string_view(waiting_).substr(0, size), is_last);
@@ -63,6 +68,7 @@ class TextBlocks {
 
  private:
   static constexpr std::size_t kBlock = 1 << 19;
+  static constexpr std::size_t kBytesAColumn = 1 << 12;
 
   bool read_more() {
     const std::shared_ptr<arrow::Buffer> more = value_of(stream_->Read(kBlock));
@@ -80,6 +86,7 @@ class TextBlocks {
   std::shared_ptr<arrow::io::InputStream> stream_;
   std::string waiting_;
   std::size_t line_ = 1;
+  std::size_t block_ = kBlock;
 };
 
 }  // namespace baleen::cli

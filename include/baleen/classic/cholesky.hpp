@@ -1,32 +1,62 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace baleen::classic {
 
-/// Solves matrix x = b, given the lower triangle of a symmetric matrix, row after row. Each pivot
-/// is kept above `guard` times its diagonal entry, so a singular matrix gives a damped answer.
-inline std::vector<double> solve_symmetric(std::vector<double> matrix, std::vector<double> b,
-                                           double guard) {
-  const std::size_t size = b.size();
-  const auto dot = [](const double* x, const double* y, std::size_t count) {
-    return std::transform_reduce(x, x + count, y, 0.0);
-  };
-  for (std::size_t i = 0; i < size; ++i) {
-    double* row = &matrix[i * size];
-    for (std::size_t j = 0; j < i; ++j)
-      row[j] = (row[j] - dot(row, &matrix[j * size], j)) / matrix[j * size + j];
-    row[i] = std::sqrt(std::max(row[i] - dot(row, row, i), 0.0) + guard * row[i] + 1e-300);
-    b[i] = (b[i] - dot(row, b.data(), i)) / row[i];
+/// Solves equations in a symmetric matrix, given its lower triangle, row after row. Each pivot is
+/// kept above `guard` times its diagonal entry, so a singular matrix gives a damped answer.
+class Cholesky {
+ public:
+  Cholesky(std::vector<double> matrix, std::size_t size, double guard)
+      : factor_(std::move(matrix)), size_(size) {
+    // Rows are finished a few at a time, so that an earlier row is read once for all of them.
+    constexpr std::size_t kRows = 16;
+    for (std::size_t first = 0; first < size_; first += kRows) {
+      const std::size_t end = std::min(size_, first + kRows);
+      for (std::size_t j = 0; j < end; ++j) {
+        double* known = &factor_[j * size_];
+        if (j >= first)
+          known[j] =
+              std::sqrt(std::max(known[j] - dot(known, known, j), 0.0) + guard * known[j] + 1e-300);
+        for (std::size_t i = std::max(first, j + 1); i < end; ++i)
+          eliminate(&factor_[i * size_], j);
+      }
+    }
   }
-  for (std::size_t i = size; i-- > 0;) {
-    b[i] /= matrix[i * size + i];
-    for (std::size_t j = 0; j < i; ++j) b[j] -= matrix[i * size + j] * b[i];
+
+  std::vector<double> solve(std::vector<double> b) const {
+    for (std::size_t i = 0; i < size_; ++i) eliminate(b.data(), i);
+    for (std::size_t i = size_; i-- > 0;) {
+      b[i] /= factor_[i * size_ + i];
+      for (std::size_t j = 0; j < i; ++j) b[j] -= factor_[i * size_ + j] * b[i];
+    }
+    return b;
   }
-  return b;
-}
+
+ private:
+  /// In several sums, which the compiler may then compute side by side.
+  static double dot(const double* x, const double* y, std::size_t count) {
+    std::array<double, 8> sums{};
+    std::size_t at = 0;
+    for (; at + sums.size() <= count; at += sums.size()) {
+      for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += x[at + k] * y[at + k];
+    }
+    return std::inner_product(x + at, x + count, y + at, std::reduce(sums.begin(), sums.end()));
+  }
+
+  void eliminate(double* row, std::size_t j) const {
+    const double* known = &factor_[j * size_];
+    row[j] = (row[j] - dot(row, known, j)) / known[j];
+  }
+
+  std::vector<double> factor_;
+  std::size_t size_;
+};
 
 }  // namespace baleen::classic

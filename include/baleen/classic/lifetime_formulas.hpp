@@ -29,7 +29,11 @@ inline double log_gamma(double x) {
 
 /// ln(x (x + 1) ... (x + count - 1))
 inline double log_rising(double x, double count) {
-  return count == 0 ? 0 : log_gamma(x + count) - log_gamma(x);
+  // The product is quicker, and for a large x keeps digits that the difference would lose.
+  if (count > 24 || count != std::floor(count)) return log_gamma(x + count) - log_gamma(x);
+  double product = 1;
+  for (int i = 0; i < static_cast<int>(count); ++i) product *= x + i;
+  return std::log(product);
 }
 
 /// The Gauss series F(a + b, 1; a + 1; z), by the continued fraction of the incomplete beta

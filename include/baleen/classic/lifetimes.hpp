@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,9 +24,16 @@ namespace classic {
 
 /// Searches over the logarithms of the parameters, within e^-14 and e^14 of the start.
 template <class Model, std::size_t Size, class Make>
-Model most_likely(std::span<const Customer> customers, const Make& make) {
-  std::map<std::tuple<double, double, double, double>, double> counts;
+Model most_likely(std::span<const Customer> customers, int threads, const Make& make) {
+  std::map<std::array<double, 4>, double> counts;
   for (const Customer& c : customers) ++counts[{c.repeats, c.recency, c.age, c.mean_spend}];
+  std::vector<std::pair<Customer, double>> distinct;
+  distinct.reserve(counts.size());
+  for (const auto& [key, count] : counts)
+    distinct.push_back({{key[0], key[1], key[2], key[3]}, count});
+  constexpr std::size_t kBlock = 256;
+  std::vector<double> totals(distinct.size() / kBlock + 1);
+  ThreadPool pool(threads);
   const auto model_at = [&](std::array<double, Size> logs) {
     for (double& value : logs) value = std::exp(value);
     return Model(std::apply(make, logs));
@@ -35,12 +43,14 @@ Model most_likely(std::span<const Customer> customers, const Make& make) {
         if (std::ranges::any_of(logs, [](double value) { return std::abs(value) > 14; }))
           return NAN;
         const Model model = model_at(logs);
-        double total = 0;
-        for (const auto& [customer, count] : counts) {
-          const auto [repeats, recency, age, mean_spend] = customer;
-          total -= count * model.log_likelihood({repeats, recency, age, mean_spend});
-        }
-        return total;
+        pool.run_blocks(
+            distinct.size(), kBlock, [&](std::size_t first, std::size_t end, int /*thread*/) {
+              double total = 0;
+              for (const auto& [customer, count] : std::span(distinct).subspan(first, end - first))
+                total -= count * model.log_likelihood(customer);
+              totals[first / kBlock] = total;
+            });
+        return std::accumulate(totals.begin(), totals.end(), 0.0);
       }));
 }
 
@@ -59,27 +69,30 @@ inline void require_repeats(std::span<const Customer> customers) {
 
 /// The BgNbd or ParetoNbd of greatest likelihood.
 template <class Purchases>
-Purchases fit_purchases(std::vector<Customer> customers) {
+Purchases fit_purchases(std::vector<Customer> customers, int threads = 1) {
   classic::require_repeats(customers);
   for (Customer& customer : customers) customer.mean_spend = 0;
   const double age = classic::mean_of(customers, &Customer::age);
   // Beyond this many ages beta changes next to nothing, and the series takes thousands of terms.
   constexpr double kLargestBeta = 100;
-  return classic::most_likely<Purchases, 4>(customers, [&](double a, double b, double c, double d) {
-    return Purchases{a, b * age, c,
-                     std::is_same_v<Purchases, ParetoNbd> ? std::min(d, kLargestBeta) * age : d};
-  });
+  return classic::most_likely<Purchases, 4>(
+      customers, threads, [&](double a, double b, double c, double d) {
+        return Purchases{
+            a, b * age, c,
+            std::is_same_v<Purchases, ParetoNbd> ? std::min(d, kLargestBeta) * age : d};
+      });
 }
 
-inline GammaGamma fit_spend(std::vector<Customer> customers) {
+inline GammaGamma fit_spend(std::vector<Customer> customers, int threads = 1) {
   std::erase_if(customers, [](const Customer& c) { return !(c.repeats > 0 && c.mean_spend > 0); });
   classic::require_repeats(customers);
   for (Customer& customer : customers) customer.recency = customer.age = 0;
   const double spend = classic::mean_of(customers, &Customer::mean_spend);
   // At q = 1 the mean is infinite, and below it the formula turns negative.
-  return classic::most_likely<GammaGamma, 3>(customers, [&](double p, double q, double nu) {
-    return GammaGamma{p, 1.1 + q, nu * spend};
-  });
+  return classic::most_likely<GammaGamma, 3>(customers, threads,
+                                             [&](double p, double q, double nu) {
+                                               return GammaGamma{p, 1.1 + q, nu * spend};
+                                             });
 }
 
 inline LifetimeModel learn(const Sample& sample, const LifetimeOptions& options) {
@@ -98,12 +111,13 @@ inline LifetimeModel learn(const Sample& sample, const LifetimeOptions& options)
   constexpr std::size_t kMostCustomers = 20000;
   if (customers.size() > kMostCustomers)
     Random(sample.seed).shuffle(customers), customers.resize(kMostCustomers);
-  model.spend = fit_spend(customers);
+  const int threads = sample.pool.threads();
+  model.spend = fit_spend(customers, threads);
   if (options.process == PurchaseProcess::kBgNbd) {
-    const auto [r, alpha, a, b] = fit_purchases<BgNbd>(customers);
+    const auto [r, alpha, a, b] = fit_purchases<BgNbd>(customers, threads);
     model.parameters = {r, alpha, a, b};
   } else {
-    const auto [r, alpha, s, beta] = fit_purchases<ParetoNbd>(customers);
+    const auto [r, alpha, s, beta] = fit_purchases<ParetoNbd>(customers, threads);
     model.parameters = {r, alpha, s, beta};
   }
   return model;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -49,10 +50,12 @@ class Newton {
   std::vector<double> minimize(std::vector<double> point) const {
     constexpr int kMostSteps = 200;
     Quadratic here = expand(point, true);
+    std::optional<Cholesky> hessian;
     double first_fall = 0;
     for (int step = 0; step < kMostSteps; ++step) {
       sample_.progress(1 - std::pow(0.7, step));
-      const std::vector<double> direction = solve_symmetric(here.hessian, here.gradient, 1e-7);
+      if (!here.hessian.empty()) hessian.emplace(std::move(here.hessian), size_, 1e-7);
+      const std::vector<double> direction = hessian->solve(here.gradient);
       const double fall =
           std::transform_reduce(direction.begin(), direction.end(), here.gradient.begin(), 0.0);
       require(std::isfinite(fall), "the regression cannot be fitted: the target '",
@@ -68,7 +71,6 @@ class Newton {
         for (std::size_t i = 0; i < size_; ++i) tried[i] -= length * direction[i];
         Quadratic there = expand(tried, renews);
         if (!(there.loss <= here.loss + 1e-14 * std::abs(here.loss))) continue;
-        if (!renews) there.hessian = std::move(here.hessian);
         here = std::move(there);
         point = std::move(tried);
         break;
@@ -86,12 +88,15 @@ class Newton {
   };
 
   static constexpr std::size_t kBlock = 256;
+  static constexpr std::size_t kValuesAPart = 1 << 17;
 
   /// The parts depend on the data alone, so threads do not change the sums.
   Quadratic expand(const std::vector<double>& point, bool with_hessian) const {
     const std::size_t rows = sample_.rows.size();
-    const std::size_t count = std::clamp<std::size_t>(
-        std::min(rows / (16 * kBlock), (std::size_t{1} << 23U) / (size_ * size_)), 1, 16);
+    const std::size_t count =
+        std::clamp<std::size_t>(std::min({rows * size_ / kValuesAPart, rows / (2 * size_),
+                                          (std::size_t{1} << 23U) / (size_ * size_)}),
+                                1, 16);
     std::vector<Quadratic> parts(count);
     sample_.pool.run(static_cast<int>(count), [&](int i, int /*thread*/) {
       Quadratic part{0, std::vector<double>(size_),

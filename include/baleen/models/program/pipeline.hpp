@@ -36,10 +36,12 @@ inline Names names_of(PartLabel /*any*/) {
   return {"value", "gross", "is_negative", "is_positive", "gain", "loss"};
 }
 
-/// The two entries that a part has besides those of a program.
+/// The entries that a part has besides those of a program.
 struct PartRole {
   PartLabel label = PartLabel::kValue;
   bool gives_embedding = false;
+  /// Of a larger table it learns from a sample; 0 is no limit.
+  double enough_rows = 0;
 
   bool is_chance() const {
     return label == PartLabel::kIsNegative || label == PartLabel::kIsPositive;
@@ -47,14 +49,14 @@ struct PartRole {
 };
 
 inline PartRole role_of(const Json& part) {
-  return with_json_errors("a part's label or gives_embedding", [&] {
-    return PartRole{part.value("label", PartLabel::kValue), part.value("gives_embedding", false)};
+  return with_json_errors("a part's label, gives_embedding or enough_rows", [&] {
+    return PartRole{part.value("label", PartLabel::kValue), part.value("gives_embedding", false),
+                    part.value("enough_rows", 0.0)};
   });
 }
 
 inline Json without_role(Json part) {
-  part.erase("label");
-  part.erase("gives_embedding");
+  for (const char* entry : {"label", "gives_embedding", "enough_rows"}) part.erase(entry);
   return part;
 }
 

@@ -135,7 +135,9 @@ inline Json completed(Json program, int depth = 0) {
     const PartRole role = role_of(part);
     part = completed(without_role(part), depth + 1);
     require(!learns_horizons(part), "a part cannot learn several horizons");
-    part.update({{"label", role.label}, {"gives_embedding", role.gives_embedding}});
+    part.update({{"label", role.label},
+                 {"gives_embedding", role.gives_embedding},
+                 {"enough_rows", role.enough_rows}});
   }
   require(detail::count_parts(result) <= kMostParts, "a program has at most ", kMostParts,
           " parts");

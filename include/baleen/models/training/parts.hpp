@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/math/noise.hpp"
 #include "baleen/models/program/formulas.hpp"
 #include "baleen/models/training/setup.hpp"
 
@@ -91,6 +92,7 @@ class Derivation {
       if (!std::isnan(label))
         labels.values[row] = label, labels.weights[row] = setup_.labels.weight(row);
     }
+    if (role.enough_rows > 0) leave_a_sample(labels, role.enough_rows);
     Part& part = model_.parts.emplace_back(Part{name, role.gives_embedding});
     const Rows rows = labels.counted(setup_.rows);
     if (role.label != program::PartLabel::kValue && is_too_plain(labels, rows, role.is_chance())) {
@@ -119,6 +121,26 @@ class Derivation {
     return {std::make_shared<const Model>(std::move(trained.model)), std::move(outputs)};
   }
 
+  /// Gives whole users the weight 0, at random, so that about `enough` rows are left, or more where
+  /// payers are rare. The part then scores those users as it would new ones.
+  void leave_a_sample(Labels& labels, double enough) const {
+    constexpr std::size_t kRowsAPayer = 20;
+    const Rows rows = labels.counted(setup_.rows);
+    const std::size_t count = setup_.cluster.count(rows.size());
+    const std::size_t payers = count_payers(labels, rows);
+    const double share = enough / static_cast<double>(std::min(count, kRowsAPayer * payers) + 1);
+    const std::uint32_t key = math::seed_key(options_.seed);
+    for (const Row row : rows) {
+      const Row user = setup_.groups.empty() ? row : setup_.groups[row];
+      if (math::uniform_noise(key, user) > share) labels.weights[row] = 0;
+    }
+  }
+
+  static std::size_t count_payers(const Labels& labels, std::span<const Row> rows) {
+    return labels.cluster->count(
+        std::ranges::count_if(rows, [&](Row row) { return labels.values[row] > 0; }));
+  }
+
   /// A part fits every fold. On a large table, fewer lose little and save most of the time.
   int part_folds() const {
     const std::size_t rows = setup_.cluster.count(table_.rows());
@@ -129,8 +151,7 @@ class Derivation {
   /// Such as the refunds of a table that has hardly any.
   static bool is_too_plain(const Labels& labels, std::span<const Row> rows, bool is_chance) {
     const std::size_t fewest = is_chance ? 5 : 20, count = labels.cluster->count(rows.size());
-    const std::size_t positive = labels.cluster->count(
-        std::ranges::count_if(rows, [&](Row row) { return labels.values[row] > 0; }));
+    const std::size_t positive = count_payers(labels, rows);
     return positive < fewest || (is_chance && count - positive < fewest);
   }
 

@@ -56,6 +56,7 @@ class HistogramFinder final : public Finder {
 
   /// Gives every leaf the one split that gains most over them all, if there is any.
   bool search_together(std::span<Leaf> level) {
+    root_.resize(histograms_.size());
     pool.run(histograms_.sections(), [&](int section, int thread) {
       found_[section].splits[0] = {};
       for (const int feature : histograms_.features_of(section))
@@ -80,7 +81,6 @@ class HistogramFinder final : public Finder {
  private:
   struct alignas(128) Found {
     std::array<Split, 2> splits;
-    std::vector<Sums> level_sums;
     std::vector<Sums> ordered;
     std::vector<double> gains;
   };
@@ -123,12 +123,9 @@ class HistogramFinder final : public Finder {
 
   void consider_together(std::span<const Leaf> level, int feature, Cutter& cutter, Found& found) {
     const int codes = bins.features[feature].codes;
-    found.level_sums.assign(codes, {});
-    for (const Leaf& leaf : level) {
-      const Sums* own = groups_of(leaf, feature).sums;
-      for (int code = 0; code < codes; ++code) found.level_sums[code] += own[code];
-    }
-    const Groups all{found.level_sums.data(), codes_.data(), codes};
+    Sums* root = &root_[histograms_.start(feature)];
+    if (level.size() == 1) std::copy_n(groups_of(level[0], feature).sums, codes, root);
+    const Groups all{root, codes_.data(), codes};
     const auto scan = [&](const Groups& order, double floor) {
       found.gains.assign(order.count, 0);
       for (const Leaf& leaf : level) {
@@ -159,6 +156,8 @@ class HistogramFinder final : public Finder {
   /// A leaf's memo is its histogram's place here.
   std::vector<AlignedVector<Sums>> store_;
   std::vector<int> free_;
+  /// The histogram of an oblivious tree's root, which every level's add up to.
+  AlignedVector<Sums> root_;
 };
 
 }  // namespace baleen::trees

@@ -14,11 +14,11 @@ inline constexpr std::array kOwnPresets{
   "base": "expltv",
   "parts": {
     "tweedie_trees": {
-      "base": "boost", "label": "gross",
+      "base": "boost", "label": "gross", "enough_rows": 1000000,
       "boost": {"rate": 0.1, "feature_share": 0.4, "patience": 20}
     },
     "ziln_trees": {
-      "base": "boost-ziln", "label": "gross",
+      "base": "boost-ziln", "label": "gross", "enough_rows": 1000000,
       "boost": {"depth": 4, "rate": 0.1, "feature_share": 0.4, "patience": 20}
     }
   },
