@@ -89,7 +89,9 @@ void print_other(std::ostream& out, const SvmModel& model, const Schema& /*schem
 }  // namespace
 
 void print_explanation(std::ostream& out, const Model& model, std::size_t tree, bool as_graphviz) {
-  require(model.learner() != nullptr, "a network has no rules or coefficients to print");
+  require(model.learner() != nullptr,
+          "a network has no rules or coefficients to print; 'evaluate --report' shows which "
+          "features matter to it");
   if (model.trees() == nullptr) {
     require(tree == 0 && !as_graphviz, "the model has no trees");
     const auto print = [&](const auto& each) {

@@ -159,7 +159,7 @@ void run_predict(const Arguments& arguments) {
       arguments.embeddings, arguments.threads,
       open_device(arguments, program::has_network(model.program), console)};
   require(!arguments.contributions || model.trees() != nullptr,
-          "only a model of trees gives contributions");
+          "only a model of trees gives contributions; train one with --model boost");
   const std::string id = arguments.id.empty() ? model.id : arguments.id;
   require(!is_among(id, model.source().number_columns()), "column '", id,
           "' cannot be the id: the model reads it as a number");
