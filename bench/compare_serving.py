@@ -8,8 +8,8 @@ from pathlib import Path
 from peers.small_onnx import convert
 
 FAMILIES = (
-    "expltv ziln expltv-bst kinematic gru-peers tsur boost boost-ziln forest tree svm ridge "
-    "bg-nbd boost-nearest stack"
+    "auto expltv ziln expltv-bst kinematic gru-peers tsur boost boost-ziln forest tree svm "
+    "ridge bg-nbd boost-nearest stack"
 )
 LOG = "--user user --time time --amount amount --attributes country,campaign --observe 7d"
 
