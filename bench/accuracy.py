@@ -49,7 +49,8 @@ class Bench:
 
     def scores_of(self, *input: str | Path) -> Array:
         tool("predict", self.folder / "model", *input, "--out", self.folder / "scores.csv")
-        return pd.read_csv(self.folder / "scores.csv")["predicted_ltv"].to_numpy(float)
+        scores = pd.read_csv(self.folder / "scores.csv", usecols=["predicted_ltv"])
+        return scores.to_numpy(float).ravel()
 
     def run(self, users: Users, held_out: list[Array]) -> dict[str, list[Run]]:
         """Each contender's run for each mask of held-out rows. Only Baleen's time has file I/O."""

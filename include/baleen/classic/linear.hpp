@@ -149,14 +149,25 @@ class Newton {
         for (std::size_t other = 0; other <= k; ++other) own[places[other]] += curvature;
       }
     }
-    if (sum.hessian.empty()) return;
+    if (!sum.hessian.empty()) add_products(first, end, weighted, sum.hessian);
+  }
+
+  /// In strips that end at the diagonal, so that little of the upper triangle is computed.
+  void add_products(std::size_t first, std::size_t end, const Floats& weighted,
+                    std::vector<double>& hessian) const {
+    constexpr int kStrip = 96;
     const cpu::KernelTable& kernels = cpu::kernels();
-    const auto width = static_cast<int>(dense_);
-    Floats product(dense_ * dense_), workspace(2 * kernels.tile_rows * kernels.tile_rows);
-    kernels.product({weighted.data(), 1, width}, {&numbers_[first * dense_], width, 1}, width,
-                    static_cast<int>(end - first), width, product.data(), workspace.data());
-    for (std::size_t i = 0; i < dense_; ++i) {
-      for (std::size_t j = 0; j <= i; ++j) sum.hessian[i * size_ + j] += product[i * dense_ + j];
+    const auto dense = static_cast<int>(dense_);
+    Floats strip(std::min(kStrip, dense) * dense_);
+    Floats workspace(2 * kernels.tile_rows * kernels.tile_rows);
+    for (int top = 0; top < dense; top += kStrip) {
+      const int bottom = std::min(top + kStrip, dense);
+      kernels.product({&weighted[top], 1, dense}, {&numbers_[first * dense_], dense, 1},
+                      bottom - top, static_cast<int>(end - first), bottom, strip.data(),
+                      workspace.data());
+      for (int i = top; i < bottom; ++i) {
+        for (int j = 0; j <= i; ++j) hessian[i * size_ + j] += strip[(i - top) * bottom + j];
+      }
     }
   }
 

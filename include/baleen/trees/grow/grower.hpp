@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
@@ -67,18 +68,12 @@ class Grower {
   /// All leaves of a level get one rule. `finder` is the grower's own.
   template <class LevelFinder>
   Grown grow_oblivious(LevelFinder& finder) && {
-    std::vector<Leaf> level{root_};
-    finder.sum_up(nullptr, level);
-    for (int depth = 1; depth <= growth_.depth && finder.search_together(level); ++depth) {
-      std::vector<Leaf> next;
-      for (Leaf& parent : level) {
-        std::array<Leaf, 2> children = divide(parent);
-        if (depth < growth_.depth) finder.sum_up(&parent, children);
-        finder.release(parent);
-        next.insert(next.end(), children.begin(), children.end());
-      }
-      level = std::move(next);
+    std::vector<Leaf> parents, level{root_};
+    for (int depth = 0; depth < growth_.depth && finder.search_together(parents, level); ++depth) {
+      parents = std::exchange(level, {});
+      for (Leaf& parent : parents) std::ranges::move(divide(parent), std::back_inserter(level));
     }
+    for (Leaf& leaf : parents) finder.release(leaf);
     for (Leaf& leaf : level) finder.release(leaf);
     return std::move(grown_);
   }

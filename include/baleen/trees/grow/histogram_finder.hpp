@@ -29,16 +29,15 @@ class HistogramFinder final : public Finder {
   void use(const std::vector<bool>& features) { histograms_.use(features); }
 
   void search(Leaf* parent, std::span<Leaf> leaves) override {
-    sum_up(parent, leaves, [&](int section, int thread) {
-      for (std::size_t i = 0; i < leaves.size(); ++i) {
-        Split& best = found_[section].splits[i] = {};
-        if (!leaves[i].is_open) continue;
-        for (const int feature : histograms_.features_of(section)) {
-          cutters_[thread].consider(
-              {feature, feature, groups_of(leaves[i], feature), leaves[i].sums}, leaves[i], best);
-        }
-      }
-    });
+    sum_up({parent, parent == nullptr ? 0U : 1U}, leaves,
+           [&](int feature, int thread, Found& found) {
+             for (std::size_t i = 0; i < leaves.size(); ++i) {
+               if (!leaves[i].is_open) continue;
+               cutters_[thread].consider(
+                   {feature, feature, groups_of(leaves[i], feature), leaves[i].sums}, leaves[i],
+                   found.splits[i]);
+             }
+           });
     for (std::size_t i = 0; i < leaves.size(); ++i) leaves[i].split = best_found(i);
   }
 
@@ -49,18 +48,12 @@ class HistogramFinder final : public Finder {
     if (leaf.memo >= 0) free_.push_back(std::exchange(leaf.memo, -1));
   }
 
-  /// Gives histograms to the root, or to the children of `parent`.
-  void sum_up(Leaf* parent, std::span<Leaf> leaves) {
-    sum_up(parent, leaves, [](int /*section*/, int /*thread*/) {});
-  }
-
-  /// Gives every leaf the one split that gains most over them all, if there is any.
-  bool search_together(std::span<Leaf> level) {
+  /// Gives every leaf the one split that gains most over them all, if there is any. The level is
+  /// the root, or the children of `parents`.
+  bool search_together(std::span<Leaf> parents, std::span<Leaf> level) {
     root_.resize(histograms_.size());
-    pool.run(histograms_.sections(), [&](int section, int thread) {
-      found_[section].splits[0] = {};
-      for (const int feature : histograms_.features_of(section))
-        consider_together(level, feature, cutters_[thread], found_[section]);
+    sum_up(parents, level, [&](int feature, int thread, Found& found) {
+      consider_together(level, feature, cutters_[thread], found);
     });
     Split split = best_found(0);
     if (!split.exists()) return false;
@@ -85,27 +78,42 @@ class HistogramFinder final : public Finder {
     std::vector<double> gains;
   };
 
-  template <class Then>
-  void sum_up(Leaf* parent, std::span<Leaf> leaves, const Then& then) {
-    const bool last_is_smaller = rows_in(leaves.back()) < rows_in(leaves[0]);
-    Leaf& smaller = last_is_smaller ? leaves.back() : leaves[0];
+  /// Gives histograms to the root, or to each parent's two children, and calls
+  /// consider(feature, thread, found) while that feature's part of them is in cache.
+  template <class Consider>
+  void sum_up(std::span<Leaf> parents, std::span<Leaf> leaves, const Consider& consider) {
+    jobs_.clear();
+    rests_.clear();
+    if (parents.empty()) add_job(leaves[0]);
+    for (std::size_t i = 0; i < parents.size(); ++i) {
+      const std::size_t smaller = rows_in(leaves[2 * i + 1]) < rows_in(leaves[2 * i]) ? 1 : 0;
+      add_job(leaves[2 * i + smaller]);
+      rests_.push_back(store_[parents[i].memo].data());
+      leaves[2 * i + 1 - smaller].memo = std::exchange(parents[i].memo, -1);
+    }
+    histograms_.build(jobs_, [&](int section, int thread) {
+      found_[section].splits = {};
+      for (const int feature : histograms_.features_of(section)) {
+        const std::size_t first = histograms_.start(feature),
+                          end = first + bins.features[feature].codes;
+        for (std::size_t i = 0; i < rests_.size(); ++i) {
+          Sums* rest = rests_[i];
+          const Sums* own = jobs_[i].histogram;
+          for (std::size_t at = first; at < end; ++at) rest[at] = rest[at] - own[at];
+        }
+        consider(feature, thread, found_[section]);
+      }
+    });
+  }
+
+  void add_job(Leaf& leaf) {
     if (free_.empty()) {
       free_.push_back(static_cast<int>(store_.size()));
       store_.emplace_back(histograms_.size());
     }
-    smaller.memo = free_.back();
+    leaf.memo = free_.back();
     free_.pop_back();
-    Sums* own = store_[smaller.memo].data();
-    Sums* rest = parent == nullptr ? nullptr : store_[parent->memo].data();
-    if (parent != nullptr) leaves[last_is_smaller ? 0 : 1].memo = std::exchange(parent->memo, -1);
-    histograms_.build(smaller.rows, own, [&](int section, int thread) {
-      for (const int feature : histograms_.features_of(section)) {
-        const std::size_t first = histograms_.start(feature),
-                          end = first + bins.features[feature].codes;
-        for (std::size_t i = first; rest != nullptr && i < end; ++i) rest[i] = rest[i] - own[i];
-      }
-      then(section, thread);
-    });
+    jobs_.push_back({leaf.rows, store_[leaf.memo].data()});
   }
 
   Groups groups_of(const Leaf& leaf, int feature) const {
@@ -156,6 +164,9 @@ class HistogramFinder final : public Finder {
   /// A leaf's memo is its histogram's place here.
   std::vector<AlignedVector<Sums>> store_;
   std::vector<int> free_;
+  /// The smaller children, and their parents' histograms, which become those of the others.
+  std::vector<Histograms::Job> jobs_;
+  std::vector<Sums*> rests_;
   /// The histogram of an oblivious tree's root, which every level's add up to.
   AlignedVector<Sums> root_;
 };

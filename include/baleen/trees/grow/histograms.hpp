@@ -55,55 +55,74 @@ class Histograms {
   int sections() const { return static_cast<int>(sections_.size()); }
   const std::vector<int>& features_of(int section) const { return sections_[section].used; }
 
-  /// Writes the histogram of all ranks' `rows`, and calls then(section, thread) as each section of
-  /// it is ready.
+  struct Job {
+    std::span<const Row> rows;
+    Sums* histogram;
+  };
+
+  /// Writes each job's histogram, of its rows on all ranks, and calls then(section, thread) as each
+  /// section of them all is ready.
   template <class Then>
-  void build(std::span<const Row> rows, Sums* histogram, const Then& then) {
-    if (sums_.cluster().is_alone()) return build_own(rows, histogram, then);
-    build_own(rows, histogram, [](int /*section*/, int /*thread*/) {});
-    add_other_ranks(histogram);
+  void build(std::span<const Job> jobs, const Then& then) {
+    if (sums_.cluster().is_alone()) return build_own(jobs, then);
+    build_own(jobs, [](int /*section*/, int /*thread*/) {});
+    add_other_ranks(jobs);
     pool_.run(sections(), then);
   }
 
  private:
   template <class Then>
-  void build_own(std::span<const Row> rows, Sums* histogram, const Then& then) {
-    constexpr std::size_t kRowsForAPart = 4096;
+  void build_own(std::span<const Job> jobs, const Then& then) {
     const int slabs = static_cast<int>(slabs_.size());
-    const auto parts =
-        static_cast<int>(std::clamp<std::size_t>(rows.size() / kRowsForAPart, 1, most_parts_));
-    const auto fill = [&](int slab, int part) {
-      if (sections_[slab].columns.empty()) return;
-      const std::size_t first = rows.size() * part / parts, end = rows.size() * (part + 1) / parts;
-      cpu::learner_kernels().fill(slabs_[slab].job(sections_[slab].columns,
-                                                   rows.subspan(first, end - first), sums_,
-                                                   sections_[slab].scratch[part].data()));
-    };
-    if (parts > 1)
-      pool_.run(slabs * parts, [&](int i, int /*thread*/) { fill(i % slabs, i / slabs); });
+    for (const Job& job : jobs) {
+      const int parts = parts_of(job);
+      if (parts == 1) continue;
+      pool_.run(slabs * parts, [&](int i, int /*thread*/) { fill(job, i % slabs, i / slabs); });
+      pool_.run(slabs, [&](int slab, int /*thread*/) { collect(job, slab); });
+    }
     pool_.run(sections(), [&](int section, int thread) {
-      if (section >= slabs) {
-        for (const int feature : sections_[section].used) fill_wide(feature, rows, histogram);
-      } else {
-        if (parts == 1) fill(section, 0);
-        collect(section, parts, histogram);
+      for (const Job& job : jobs) {
+        if (section >= slabs) {
+          for (const int feature : sections_[section].used) fill_wide(job, feature);
+        } else if (parts_of(job) == 1) {
+          fill(job, section, 0);
+          collect(job, section);
+        }
       }
       then(section, thread);
     });
   }
 
+  int parts_of(const Job& job) const {
+    constexpr std::size_t kRowsForAPart = 4096;
+    return static_cast<int>(
+        std::clamp<std::size_t>(job.rows.size() / kRowsForAPart, 1, most_parts_));
+  }
+
+  void fill(const Job& job, int slab, int part) {
+    Section& section = sections_[slab];
+    if (section.columns.empty()) return;
+    const std::size_t parts = parts_of(job), first = job.rows.size() * part / parts,
+                      end = job.rows.size() * (part + 1) / parts;
+    cpu::learner_kernels().fill(slabs_[slab].job(section.columns,
+                                                 job.rows.subspan(first, end - first), sums_,
+                                                 section.scratch[part].data()));
+  }
+
   /// In the order of the features, because each rank lays its sections out in its own way.
-  void add_other_ranks(Sums* histogram) {
+  void add_other_ranks(std::span<const Job> jobs) {
+    const auto each_used = [&](const auto& visit) {
+      for (const Job& job : jobs) {
+        for (const int feature : used_)
+          visit(job.histogram + starts_[feature], bins_.features[feature].codes);
+      }
+    };
     message_.clear();
-    for (const int feature : used_)
-      message_.insert(message_.end(), histogram + starts_[feature],
-                      histogram + starts_[feature] + bins_.features[feature].codes);
+    each_used([&](Sums* own, int codes) { message_.insert(message_.end(), own, own + codes); });
     sums_.add_up(message_);
     const Sums* next = message_.data();
-    for (const int feature : used_) {
-      std::copy_n(next, bins_.features[feature].codes, histogram + starts_[feature]);
-      next += bins_.features[feature].codes;
-    }
+    each_used(
+        [&](Sums* own, int codes) { std::copy_n(std::exchange(next, next + codes), codes, own); });
   }
 
   struct Section {
@@ -136,14 +155,15 @@ class Histograms {
     }
   }
 
-  void fill_wide(int feature, std::span<const Row> rows, Sums* histogram) const {
+  void fill_wide(const Job& job, int feature) const {
     const BinnedFeature& binned = bins_.features[feature];
-    Sums* own = histogram + starts_[feature];
+    Sums* own = job.histogram + starts_[feature];
     std::fill_n(own, binned.codes, Sums{});
-    for (const Row row : rows) own[binned.wide[row]] += sums_.of_rows()[row];
+    for (const Row row : job.rows) own[binned.wide[row]] += sums_.of_rows()[row];
   }
 
-  void collect(int slab, int parts, Sums* histogram) {
+  void collect(const Job& job, int slab) {
+    const int parts = parts_of(job);
     Section& section = sections_[slab];
     for (std::size_t k = 0; k < section.columns.size(); ++k) {
       const Bundle& column = slabs_[slab].columns[section.columns[k]];
@@ -154,7 +174,7 @@ class Histograms {
           joint[value] += std::exchange(more[value], {});
       }
       for (const Digit& digit : column.digits)
-        take_digit(joint, column.values, digit, histogram + starts_[digit.feature]);
+        take_digit(joint, column.values, digit, job.histogram + starts_[digit.feature]);
       std::fill_n(joint, column.values, Sums{});
     }
   }
