@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(baleen VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Predicts customer lifetime value, who will pay, and who the whales are")
 
@@ -8,17 +8,18 @@ option(BALEEN_WITH_MPI "Define baleen::mpi, and give the tool ranks, where MPI i
 option(BALEEN_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(BALEEN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
+# There are no modules, and scanning for them reads every file once more.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
-  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_STANDARD 23)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
-  # g++ 12 warns falsely inside std::string (GCC bug 105329).
-  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 endif()
 
 include(cmake/Dependencies.cmake)
@@ -30,7 +31,7 @@ add_library(baleen-headers INTERFACE)
 add_library(baleen::baleen ALIAS baleen-headers)
 target_include_directories(baleen-headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels>)
-target_compile_features(baleen-headers INTERFACE cxx_std_20)
+target_compile_features(baleen-headers INTERFACE cxx_std_23)
 target_link_libraries(baleen-headers INTERFACE baleen::dependencies)
 
 include(cmake/OptionalParts.cmake)

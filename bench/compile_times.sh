@@ -8,7 +8,7 @@ for program in bench/perceptron.cpp tests/embedding/consumer/serve.cpp; do
   for way in -UBALEEN_COMPILED -DBALEEN_COMPILED; do
     for level in -O0 -O2; do
       printf '%s ' "$program" "$way" "$level"
-      time "${CXX:-g++}" -std=c++20 "$way" "$level" -Iinclude -Ikernels -c "$program" -o /dev/null
+      time "${CXX:-g++}" -std=c++23 "$way" "$level" -Iinclude -Ikernels -c "$program" -o /dev/null
     done
   done
 done

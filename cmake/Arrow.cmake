@@ -3,7 +3,7 @@
 
 set(BALEEN_PYARROW_DIR ${PROJECT_BINARY_DIR}/arrow/pyarrow CACHE PATH "An unpacked pyarrow wheel")
 
-find_package(Parquet 21 QUIET)
+find_package(Parquet 27 QUIET)
 file(GLOB wheel_libraries ${BALEEN_PYARROW_DIR}/libparquet.so.* ${BALEEN_PYARROW_DIR}/libarrow.so.*)
 
 if(Parquet_FOUND)

@@ -32,8 +32,8 @@ check_tsan() {
 }
 
 check_clang() {
-  need_packages clang
-  test_in clang -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS=-Werror
+  need_packages clang-22
+  test_in clang -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS=-Werror
 }
 
 # No code built for one instruction set may be reachable from another's.
@@ -55,11 +55,12 @@ check_old_x86() {
 }
 
 check_arm() {
-  need_packages qemu-user g++-aarch64-linux-gnu
+  need_packages qemu-user
+  need_conda build/cross gxx_impl_linux-aarch64
   mkdir -p build/arm/include
   ln -sfn /usr/include/xsimd /usr/include/nlohmann build/arm/include
   local gtest=/usr/src/googletest
-  aarch64-linux-gnu-g++ -std=c++20 -O1 -static -pthread -Iinclude -Ikernels -Itests -Ibuild/arm/include \
+  build/cross/bin/aarch64-conda-linux-gnu-g++ -std=c++23 -O1 -static -pthread -Iinclude -Ikernels -Itests -Ibuild/arm/include \
     -I"$gtest"/google{test,mock}{,/include} \
     "$gtest"/googletest/src/gtest{-all,_main}.cc \
     "$gtest"/googlemock/src/gmock-all.cc tests/tensor/{executor,operators}_test.cpp tests/nn/trainer_test.cpp \
@@ -70,7 +71,7 @@ check_arm() {
 
 check_headers() {
   git ls-files -z 'include/*.hpp' 'kernels/*.hpp' |
-    xargs -0 -n 1 -P "$(nproc)" g++ -std=c++20 -fsyntax-only -Wall -Wextra -Wpedantic -Werror -DBALEEN_COMPILED \
+    xargs -0 -n 1 -P "$(nproc)" g++ -std=c++23 -fsyntax-only -Wall -Wextra -Wpedantic -Werror -DBALEEN_COMPILED \
       -Iinclude -Ikernels -isystem "$(mpicxx --showme:incdirs | cut -d ' ' -f 1)" -x c++ /dev/null -include
 }
 

@@ -38,15 +38,15 @@ consume fetched -DREPOSITORY="file://$checkout" -DCOMMIT="$(git -C "$checkout" r
 consume added -DFOLDER="$checkout" -DLINK=baleen::baleen
 wait $!
 
-g++ -std=c++20 -Iarchive/include main.cpp -o plain
+g++ -std=c++23 -Iarchive/include main.cpp -o plain
 ./plain
 PKG_CONFIG_PATH=$(dirname "$(find "$outside/archive" -name baleen.pc)")
 export PKG_CONFIG_PATH
 read -ra flags < <(pkg-config --cflags --libs baleen-c)
-gcc -std=c99 -Wall -Wextra -Wpedantic -Werror main.c "${flags[@]}" -o from-c
+gcc -std=c23 -Wall -Wextra -Wpedantic -Werror main.c "${flags[@]}" -o from-c
 LD_LIBRARY_PATH=$(pkg-config --variable libdir baleen-c) ./from-c
 read -ra flags < <(pkg-config --cflags --libs baleen-compiled)
-g++ -std=c++20 -O2 -s serve.cpp "${flags[@]}" -o serve
+g++ -std=c++23 -O2 -s serve.cpp "${flags[@]}" -o serve
 ./serve
 size=$(stat -c %s serve)
 echo "A program that only scores has $size bytes."

@@ -32,13 +32,14 @@ need_python() {
   "$folder/bin/pip" install -q --disable-pip-version-check "$@"
 }
 
-# What the library and the tool need. Debian has no Arrow, so it comes from Apache's own wheel.
+# What the library and the tool need beside GCC and CMake.
+# Debian has no Arrow, so it comes from Apache's own wheel.
 need_build_tools() {
-  need_packages g++ cmake make python3-pip libxsimd-dev nlohmann-json3-dev libcli11-dev tzdata \
+  need_packages make python3-pip libxsimd-dev nlohmann-json3-dev libcli11-dev tzdata \
     libcurl4-openssl-dev
   [ -d build/arrow/pyarrow ] ||
     python3 -m pip install -q --disable-pip-version-check --no-deps --only-binary :all: \
-      --target build/arrow 'pyarrow>=24,<28'
+      --target build/arrow 'pyarrow>=27,<28'
 }
 
 need_test_tools() {

@@ -4,12 +4,12 @@
 source "$(dirname "$0")/common.sh"
 
 need_build_tools
-need_packages clang libclang-rt-dev
+need_packages clang-22 libclang-rt-22-dev
 cmake -S . -B build
 build baleen baleen-compiled
 rm -rf build/fuzz
 mkdir -p build/fuzz/{model,program,journal}
-compiler=(clang++ -std=c++20 -gline-tables-only "-fsanitize=fuzzer,address,undefined"
+compiler=(clang++-22 -std=c++23 -gline-tables-only "-fsanitize=fuzzer,address,undefined"
   -fsanitize-ignorelist=tests/fuzz/ignored.txt -fno-sanitize-recover=all
   -D_GLIBCXX_ASSERTIONS -DBALEEN_COMPILED -Iinclude -Ikernels -Itests)
 "${compiler[@]}" -c kernels/compiled/precompiled.cpp -o build/fuzz/precompiled.o &

@@ -3,12 +3,12 @@
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-need_packages git clang-format clang-tidy shellcheck
-need_python build/linters 'ruff==0.14.*' 'mypy==1.18.*'
+need_packages git clang-format-22 clang-tidy-22 shellcheck
+need_python build/linters 'ruff==0.17.*' 'mypy==2.5.*'
 
 sources() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
-sources '*.hpp' '*.cpp' '*.cuh' '*.cu' '*.h' '*.c' | xargs -0 clang-format --dry-run --Werror
+sources '*.hpp' '*.cpp' '*.cuh' '*.cu' '*.h' '*.c' | xargs -0 clang-format-22 --dry-run --Werror
 sources '*.sh' .ci/run | xargs -0 shellcheck -x
 build/linters/bin/ruff check .
 build/linters/bin/ruff format --check .
@@ -20,4 +20,4 @@ units() {
   printf '%s\0' "${joined[@]}"
   sources '*.cpp' | grep -zvxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${joined[@]}")
 }
-units | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'generated\.$' >&2)
+units | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet 2> >(grep -v 'generated\.$' >&2)

@@ -47,11 +47,7 @@ TEST(Linear, PoissonRegressionFitsAPublishedTable) {
   table.add_categories("treatment", {"1", "1", "1", "2", "2", "2", "3", "3", "3"});
   EXPECT_TRUE(
       close(learn(table, {.target = "y"}, LinearOptions{Regression::kPoisson, 0}).predict(table),
-            generated(9,
-                      [](int i) {
-                        return std::array{63, 40, 47}[i % 3] / 3.0;
-                      }),
-            1e-6));
+            generated(9, [](int i) { return std::array{63, 40, 47}[i % 3] / 3.0; }), 1e-6));
 }
 
 TEST(Linear, ThePenalisedGradientVanishesForEveryFamily) {

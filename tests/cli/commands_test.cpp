@@ -207,7 +207,7 @@ TEST_F(Commands, SearchesWithALanguageModel) {
       run("search users.csv --target ltv --id user_id --trials 2 --roots boost "
           "--out model --llm " +
           server.url());
-  if (result.err.find("without libcurl") != std::string::npos) GTEST_SKIP() << result.err;
+  if (result.err.contains("without libcurl")) GTEST_SKIP() << result.err;
   EXPECT_THAT(result.err,
               testing::AllOf(HasSubstr("\"shallower trees\": Gini"), HasSubstr("68 tokens")));
   EXPECT_THAT(server.finish().at(0), testing::Not(HasSubstr("sterreich")));

@@ -238,9 +238,8 @@ TEST_F(Events, TimesAreReadInAnyEpochUnitOrRefused) {  // T10
 
 TEST_F(Events, ALogOfDatesEndsWithItsLastDayAndAStrayFutureIsRefused) {
   options.end = {};
-  std::vector<Entry> entries = generated(3000, [](int i) {
-    return Entry{message(i % 10), 1.0 * (i % 30), 1};
-  });
+  std::vector<Entry> entries =
+      generated(3000, [](int i) { return Entry{message(i % 10), 1.0 * (i % 30), 1}; });
   EXPECT_EQ(build(entries).end, 20030 * kDay);
   entries.push_back({"x", 9000, 0});
   EXPECT_ERROR(build(entries), "only 1 of the log's rows lie after");
@@ -277,9 +276,8 @@ TEST_F(Events, NoLaterEventAndNoOrderOfTheRowsChangesAFeature) {  // T10, T11
 
 TEST_F(Events, UsersAndRowsOutsideTheLogsPeriodAreLeftOut) {
   recipe.install = "number";
-  std::vector<Entry> entries = generated(300, [](int i) {
-    return Entry{"new", 0.001 * i, 1, "", 20000};
-  });
+  std::vector<Entry> entries =
+      generated(300, [](int i) { return Entry{"new", 0.001 * i, 1, "", 20000}; });
   entries.push_back({"old", 0.5, 9, "", 19980});
   EXPECT_THAT(build(entries).table["user"].levels(), ElementsAre("new"));
   options = {.start = 19900 * kDay, .end = 20000 * kDay + kHour, .keep_immature = true};

@@ -16,7 +16,7 @@ TEST(Folds, HoldOutEachRowOnceInNearlyEqualParts) {
     const Split split = folds.split(fold);
     EXPECT_THAT(split.held_out.size(), testing::AnyOf(20, 21));
     EXPECT_EQ(split.train.size() + split.held_out.size(), 103);
-    held_out.insert(held_out.end(), split.held_out.begin(), split.held_out.end());
+    held_out.append_range(split.held_out);
   }
   std::ranges::sort(held_out);
   EXPECT_EQ(held_out, all_rows(103));

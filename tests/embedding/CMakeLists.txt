@@ -8,7 +8,7 @@ endif()
 add_test(NAME embedding.two_units COMMAND baleen-two-units)
 
 add_test(NAME embedding.serving_has_no_training
-         COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -MM -DBALEEN_COMPILED -Iinclude -Ikernels
+         COMMAND ${CMAKE_CXX_COMPILER} -std=c++23 -MM -DBALEEN_COMPILED -Iinclude -Ikernels
                  -idirafter ${BALEEN_JSON_INCLUDE_DIR} -x c++ include/baleen/serving.hpp
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(embedding.serving_has_no_training PROPERTIES

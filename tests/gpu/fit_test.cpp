@@ -29,8 +29,7 @@ Tensor sequence_loss(const Batch& batch) {
 
 std::vector<float> weights_of(const Tensor& loss) {
   std::vector<float> all;
-  for (const Tensor& each : parameters_of({loss}))
-    all.insert(all.end(), each.values().begin(), each.values().end());
+  for (const Tensor& each : parameters_of({loss})) all.append_range(each.values());
   return all;
 }
 
@@ -72,13 +71,13 @@ class GpuFit : public OnGpu {
 TEST_P(GpuFit, StepsMatchTheCpusForEveryOptimizer) {
   for (const FitOptions& options :
        std::vector<FitOptions>{{.epochs = 2,
-       .batch_size = 66,
-       .optimizer = adamw(0.01, 0.3),
-       .schedule = cosine_decay(),
-       .seed = 3},
+                                .batch_size = 66,
+                                .optimizer = adamw(0.01, 0.3),
+                                .schedule = cosine_decay(),
+                                .seed = 3},
                                {.epochs = 2,
-                               .batch_size = 33,
-                               .optimizer = {.rate = 0.1, .clip_norm = 0.2, .adaptive = false}},
+                                .batch_size = 33,
+                                .optimizer = {.rate = 0.1, .clip_norm = 0.2, .adaptive = false}},
                                {.epochs = 1, .batch_size = 3, .optimizer = sgd(0.002, 0.9)}}) {
     const FitJob on_gpu = job(options), on_cpu = job(options);
     const FitReport report = fit_population({&on_gpu, 1}, *device())[0];

@@ -179,7 +179,7 @@ TEST_F(Learners, AQuantileIsNeverScaledToTheTotal) {
 
 TEST_F(Learners, ARepeatedIdIsNotItsOwnHeldOutRow) {
   Rows twice = all_rows(3000);
-  twice.insert(twice.end(), twice.begin(), twice.end());
+  twice.append_range(all_rows(3000));
   const double once = trained("forest", {"trees=30"}).held_out.gini;
   past = past.add_categories("user", generated(3000, [](int i) { return message(i); })).take(twice);
   options.id = "user";
@@ -198,12 +198,11 @@ TEST_F(Learners, SettingsAreCheckedAndAUsersLossIsSaved) {
   EXPECT_ERROR(trained("boost", {"increasing=a,nothing"}), "'nothing' is not");
   EXPECT_ERROR(program::completed({{"base", "forest"}, {"svm", Json::object()}}),
                "no section 'svm'");
-  options.loss = {.slope =
-                      [](double score, double y) {
-                        return math::Slope<double>{std::exp(score) - y, std::exp(score)};
-                      },
-                  .loss = [](double score, double y) { return std::exp(score) - y * score; },
-                  .link = Link::kExp};
+  options.loss = {
+      .slope = [](double score,
+                  double y) { return math::Slope<double>{std::exp(score) - y, std::exp(score)}; },
+      .loss = [](double score, double y) { return std::exp(score) - y * score; },
+      .link = Link::kExp};
   const ScratchFolder folder;
   trained("boost").save(folder / "model");
   EXPECT_GT(*spearman(fresh["mean"].numbers(), Model::load(folder / "model").predict(fresh).ltv),

@@ -61,7 +61,7 @@ TEST(Fit, OneSeedGivesTheSameWeightsOnAnyNumberOfThreads) {  // T19
          .threads = threads});
     std::vector<float> all;
     for (const Tensor& each : parameters_of({network(Batch(data))})) {
-      all.insert(all.end(), each.values().begin(), each.values().end());
+      all.append_range(each.values());
     }
     return all;
   };

@@ -76,11 +76,8 @@ TEST(Ziln, ANonPayerSendsNoGradientToMuOrSigma) {  // T2
 TEST(Ziln, SigmaDoesNotCollapseWhenEveryPayerPaysOnePrice) {  // T2
   const Dataset data = Dataset().add_numbers("y", {0, 4.99F, 0, 4.99F});
   const Tensor outputs = parameter({3}, {0, 0, 0});
-  fit(
-      [&](const Batch& b) {
-        return ziln_loss(broadcast(outputs, {kBatch, 3}), b["y"]);
-      },
-      data, {.epochs = 2000, .optimizer = adam(0.05), .schedule = cosine_decay()});
+  fit([&](const Batch& b) { return ziln_loss(broadcast(outputs, {kBatch, 3}), b["y"]); }, data,
+      {.epochs = 2000, .optimizer = adam(0.05), .schedule = cosine_decay()});
   EXPECT_NEAR(evaluate(ziln_mean(outputs, 100))[0], 4.99 / 2, 0.02);
   EXPECT_LT(evaluate(ziln_loss(outputs, 9.99))[0], 100);
 }

@@ -35,7 +35,7 @@ class Sequences : public testing::Test {
     for (const Tensor& each : parameters_of({y.values()}))
       std::ranges::copy(normals(each.values().size(), random, 0.7), each.mutable_values().begin());
     Vector flat;
-    for (const Vector& step : expected()) flat.insert(flat.end(), step.begin(), step.end());
+    for (const Vector& step : expected()) flat.append_range(step);
     EXPECT_TRUE(close(evaluate(y.values(), data), flat, 1e-5));
   }
 
@@ -78,9 +78,9 @@ TEST_F(Sequences, PaddingNeverChangesAResultAndNoStepGivesZeros) {
       const bool is_present = (row >> step & 1U) != 0;
       const std::vector<float> noisy =
           is_present ? std::vector{own[0], own[1], 1.0F} : std::vector{3e38F, own[1], 0.0F};
-      padded.insert(padded.end(), noisy.begin(), noisy.end());
+      padded.append_range(noisy);
       if (step >= 5) continue;
-      refilled.insert(refilled.end(), noisy.begin(), noisy.end());
+      refilled.append_range(noisy);
       for (const float value : noisy) plain.push_back(is_present ? value : 0);
     }
   }

@@ -55,7 +55,7 @@ class Searches : public testing::Test {
     const auto chat = [this, script = std::move(script)](const Prompt& prompt) mutable -> Reply {
       prompts.push_back(prompt);
       for (auto& [role, replies] : script) {
-        if (prompt.system.find("You are the " + role) == std::string::npos) continue;
+        if (!prompt.system.contains("You are the " + role)) continue;
         const std::string text = replies[0];
         if (replies.size() > 1) replies.erase(replies.begin());
         return {text, 10000, text.ends_with("...")};

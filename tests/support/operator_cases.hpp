@@ -50,10 +50,7 @@ struct OperatorCase {
   }
 };
 
-#define BALEEN_CASE(name, ...)                                     \
-  {                                                                \
-#name, [](const Operands& o) -> Tensor { return __VA_ARGS__; } \
-  }
+#define BALEEN_CASE(name, ...) {#name, [](const Operands& o) -> Tensor { return __VA_ARGS__; }}
 
 inline std::vector<OperatorCase> operator_cases() {
   return {

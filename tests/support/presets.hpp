@@ -45,7 +45,7 @@ struct PresetTrial {
     const std::string text = program::find(options.model).dump();
     return std::ranges::any_of(
         std::array{"(days", "(purchases", "week_summaries\":true", "horizons\":true", "lifetimes"},
-        [&](const char* word) { return text.find(word) != std::string::npos; });
+        [&](const char* word) { return text.contains(word); });
   }
 
   Table users(std::size_t count, std::uint64_t seed) {

@@ -58,7 +58,7 @@ class ThreadCluster final : public Cluster {
 
   std::vector<std::string> exchange(std::span<const std::string_view> to_each) const override {
     std::vector<std::string> all = meet("exchange", to_bytes(to_each));
-    for (std::vector<std::string> theirs; std::string & bytes : all)
+    for (std::vector<std::string> theirs; std::string& bytes : all)
       from_bytes(bytes, theirs), bytes = theirs[rank_];
     return all;
   }

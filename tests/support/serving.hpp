@@ -25,8 +25,7 @@ struct BoundRows {
 
   std::vector<double> one_by_one(Scorer& scorer) const {
     std::vector<double> outputs;
-    for (std::size_t row = 0; row < rows; ++row)
-      std::ranges::copy(one(scorer, row), std::back_inserter(outputs));
+    for (std::size_t row = 0; row < rows; ++row) outputs.append_range(one(scorer, row));
     return outputs;
   }
 

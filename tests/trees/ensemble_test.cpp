@@ -210,11 +210,9 @@ TEST_F(Boost, ACustomLossEqualsTheBuiltInOne) {
   BoostOptions options{.loss = Loss::kSquared, .trees = 20, .depth = 3};
   task.validation = all_rows(500);
   const std::vector<double> expected = learn(past, task, options).predict(fresh);
-  options.custom = {.slope =
-                        [](double score, double y) {
-                          return math::Slope<double>{score - y, 1};
-                        },
-                    .start = total(past["y"].numbers().subspan(500)) / 3500};
+  options.custom = {
+      .slope = [](double score, double y) { return math::Slope<double>{score - y, 1}; },
+      .start = total(past["y"].numbers().subspan(500)) / 3500};
   EXPECT_ERROR(learn(past, task, options), "need the custom loss itself");
   options.custom.loss = [](double score, double y) { return math::square(score - y); };
   EXPECT_TRUE(close(learn(past, task, options).predict(fresh), expected, 1e-4));

@@ -112,9 +112,8 @@ TEST(Engines, TellApartWhatFloatsCannot) {  // T20
 }
 
 TEST(Engines, TheCategoryZeroIsNotAMissingOne) {  // T20
-  Table table = Table().add_numbers("c", generated(300, [](int i) {
-                                      return std::array{0.0, kMissing, 1.0}[i % 3];
-                                    }));
+  Table table = Table().add_numbers(
+      "c", generated(300, [](int i) { return std::array{0.0, kMissing, 1.0}[i % 3]; }));
   table.add_numbers("y", generated(300, [](int i) { return std::array{1, 9, 4}[i % 3]; }));
   const auto forest = learn(table, {.target = "y", .categorical = {"c"}},
                             ForestOptions{.regression = true, .trees = 3});

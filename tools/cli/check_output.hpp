@@ -18,7 +18,7 @@ inline void check_output(const std::string& out, const Arguments& arguments) {
   require(fs::is_directory(folder), "cannot write ", out, ": there is no folder ", folder);
   require(!fs::is_directory(out), "cannot write ", out, ": it is a folder");
   std::vector<std::string> inputs = arguments.tables;
-  inputs.insert(inputs.end(), arguments.log.installs.begin(), arguments.log.installs.end());
+  inputs.append_range(arguments.log.installs);
   inputs.push_back(arguments.model);
   for (const std::string& input : inputs) {
     std::error_code missing;

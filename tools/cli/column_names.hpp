@@ -31,7 +31,7 @@ inline std::vector<std::string> choose_names(const std::vector<std::string>& hea
     const std::vector<std::size_t>& found = exact.empty() ? alike : exact;
     if (found.empty())
       fail("there is no column '", name, "'; the columns are: ", listed(header).substr(0, 1000));
-    const bool is_ignored = std::ranges::count(options.ignored, name) > 0;
+    const bool is_ignored = std::ranges::contains(options.ignored, name);
     require(is_ignored || found.size() == 1, "two columns are named '", name, "'");
     for (const std::size_t place : found) names[place] = is_ignored ? "" : name;
   }

@@ -77,7 +77,7 @@ std::vector<Cells> sample_columns(std::string_view body, const CsvDialect& diale
   }
   std::vector<Cells> columns;
   for (std::size_t i = 0; i < distinct.size(); ++i) {
-    if (dialect.names[i].empty() || std::ranges::count(options.as_text, dialect.names[i]) > 0)
+    if (dialect.names[i].empty() || std::ranges::contains(options.as_text, dialect.names[i]))
       continue;
     columns.emplace_back(distinct[i].begin(), distinct[i].end());
   }
@@ -107,9 +107,7 @@ char find_decimal(const Cells& cells, char separator) {
 
 /// 850 beside 1.200, and no other kind of fraction, is how some countries write whole numbers.
 void refuse_points_that_may_group(const Cells& column) {
-  if (std::ranges::none_of(column,
-                           [](const auto& cell) { return cell.find('.') != std::string::npos; }))
-    return;
+  if (std::ranges::none_of(column, [](const auto& cell) { return cell.contains('.'); })) return;
   const std::string* grouped = first_match(column, R"(-?[1-9]\d{0,2}\.\d{3})");
   if (grouped == nullptr || first_match(column, R"(-?[1-9]\d{0,2})") == nullptr) return;
   require(first_match(column, R"((?!-?[1-9]\d{0,2}(\.\d{3})?$|0?$).*)") != nullptr, "'", *grouped,
@@ -135,7 +133,7 @@ void find_date_order(const Cells& cells, CsvDialect& dialect) {
 }  // namespace
 
 CsvDialect find_dialect(std::string_view sample, const ReadOptions& options) {
-  require(sample.find('\0') == std::string_view::npos,
+  require(!sample.contains('\0'),
           "it is not UTF-8 text; name its encoding with --encoding, or end a Parquet or gzip "
           "file's name in .parquet or .gz; a pipe needs zcat");
   require(!sample.starts_with("{\""),

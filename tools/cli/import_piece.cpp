@@ -67,7 +67,7 @@ class CellReader {
     std::vector<double> values;
     for (const std::string& cell : cells) {
       const std::optional<double> value =
-          std::ranges::count(kGaps, cell) > 0 ? kMissing : value_of(cell);
+          std::ranges::contains(kGaps, cell) ? kMissing : value_of(cell);
       if (!value) break;
       values.push_back(*value);
     }

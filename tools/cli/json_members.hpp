@@ -38,7 +38,7 @@ inline std::string needed_members(const TextBlock& block, const ReadOptions& opt
       const bool is_name = next != std::string_view::npos && text[next] == ':';
       // An escaped name cannot be compared, so it stays.
       if (dropping == 0 && is_name && !options.keep_others && !steps.contains(name_key(name)) &&
-          name.find('\\') == std::string_view::npos)
+          !name.contains('\\'))
         dropping = depth;
     } else if (c == '{' || c == '[') {
       require(++depth <= kDeepest, "line ", line, " is nested more than ", kDeepest,

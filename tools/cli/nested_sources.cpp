@@ -167,7 +167,7 @@ Source open_parquet(const Input& input, const ReadOptions& options) {
   const std::shared_ptr<parquet::arrow::FileReader> file =
       value_of(builder.properties(batching)->Build());
   std::vector<int> leaves, groups(file->num_row_groups());
-  std::iota(groups.begin(), groups.end(), 0);
+  std::ranges::iota(groups, 0);
   std::shared_ptr<arrow::Schema> schema;
   check(file->GetSchema(&schema));
   Flattener(*value_of(arrow::RecordBatch::MakeEmpty(schema)), options).chosen(false);

@@ -49,7 +49,7 @@ struct ReadOptions {
 };
 
 inline bool is_among(const std::string& name, const std::vector<std::string>& names) {
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::contains(names, name);
 }
 
 }  // namespace baleen::cli

@@ -112,7 +112,7 @@ class TableReader {
   }
 
   void add_column(const std::string& name) {
-    if (std::ranges::count(columns, name, &Column::name) == 0)
+    if (!std::ranges::contains(columns, name, &Column::name))
       columns.push_back(is_among(name, options.as_text) ? Column::of_categories(name)
                                                         : Column::of_numbers(name));
   }

@@ -58,7 +58,7 @@ search::Options search_options(const SearchArguments& given) {
 
 void check_files(Arguments arguments) {
   const SearchArguments& given = arguments.search;
-  arguments.tables.insert(arguments.tables.end(), given.roots.begin(), given.roots.end());
+  arguments.tables.append_range(given.roots);
   check_outputs({arguments.out, given.program, given.report, given.journal}, arguments);
 }
 

@@ -54,7 +54,7 @@ Model most_likely(std::span<const Customer> customers, int threads, const Make& 
       }));
 }
 
-inline double mean_of(std::span<const Customer> customers, double Customer::*part) {
+inline double mean_of(std::span<const Customer> customers, double Customer::* part) {
   double total = 0;
   for (const Customer& customer : customers) total += customer.*part;
   return total / static_cast<double>(customers.size());
@@ -89,10 +89,9 @@ inline GammaGamma fit_spend(std::vector<Customer> customers, int threads = 1) {
   for (Customer& customer : customers) customer.recency = customer.age = 0;
   const double spend = classic::mean_of(customers, &Customer::mean_spend);
   // At q = 1 the mean is infinite, and below it the formula turns negative.
-  return classic::most_likely<GammaGamma, 3>(customers, threads,
-                                             [&](double p, double q, double nu) {
-                                               return GammaGamma{p, 1.1 + q, nu * spend};
-                                             });
+  return classic::most_likely<GammaGamma, 3>(
+      customers, threads,
+      [&](double p, double q, double nu) { return GammaGamma{p, 1.1 + q, nu * spend}; });
 }
 
 inline LifetimeModel learn(const Sample& sample, const LifetimeOptions& options) {

@@ -97,8 +97,8 @@ class SmotePlan {
 
   /// Puts more of the table's rows after the new ones, as they are.
   void append(std::span<const Row> rows) {
-    seeds.insert(seeds.end(), rows.begin(), rows.end());
-    for (Rows& each : donors) each.insert(each.end(), rows.begin(), rows.end());
+    seeds.append_range(rows);
+    for (Rows& each : donors) each.append_range(rows);
   }
 
   /// Where either end is missing or infinite, a new row keeps its seed's value.

@@ -73,7 +73,7 @@ class Cluster {
     Items result;
     for (const std::string& bytes : gather(to_bytes(own))) {
       from_bytes(bytes, own);
-      result.insert(result.end(), own.begin(), own.end());
+      result.append_range(own);
     }
     return result;
   }

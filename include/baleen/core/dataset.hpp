@@ -62,7 +62,7 @@ class Dataset {
   const std::vector<Field>& fields() const { return fields_; }
 
   bool contains(const std::string& name) const {
-    return std::ranges::count(fields_, name, &Field::name) > 0;
+    return std::ranges::contains(fields_, name, &Field::name);
   }
 
   const Field& field(const std::string& name) const {

@@ -55,7 +55,7 @@ class Memo {
 
   void keep(Entry entry) {
     const std::lock_guard lock(mutex_);
-    if (entry.bytes > most_bytes_ || std::ranges::count(entries_, entry.key, &Entry::key) > 0)
+    if (entry.bytes > most_bytes_ || std::ranges::contains(entries_, entry.key, &Entry::key))
       return;
     for (bytes_ += entry.bytes; bytes_ > most_bytes_; entries_.pop_front())
       bytes_ -= entries_.front().bytes;

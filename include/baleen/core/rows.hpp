@@ -22,7 +22,7 @@ inline constexpr std::size_t kMaxRows = std::numeric_limits<std::int32_t>::max()
 /// 0 ... count - 1.
 inline Rows all_rows(std::size_t count) {
   Rows rows(count);
-  std::iota(rows.begin(), rows.end(), Row{0});
+  std::ranges::iota(rows, Row{0});
   return rows;
 }
 

@@ -149,7 +149,7 @@ inline std::vector<Column> empty_columns(const ArrowSchema& schema,
   std::vector<Column> columns;
   for (const ArrowSchema* field : std::span(schema.children, schema.n_children)) {
     const std::string name = field->name == nullptr ? "" : field->name;
-    const bool is_text = ArrowValues::is_text(*field) || std::ranges::count(as_text, name) > 0;
+    const bool is_text = ArrowValues::is_text(*field) || std::ranges::contains(as_text, name);
     columns.push_back(is_text ? Column::of_categories(name) : Column::of_numbers(name));
   }
   return columns;

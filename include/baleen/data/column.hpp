@@ -108,7 +108,7 @@ class Column {
             "' cannot hold both numbers and text");
     const std::shared_ptr<const Cells> theirs = more.cells_;
     Cells& cells = own();
-    cells.numbers.insert(cells.numbers.end(), theirs->numbers.begin(), theirs->numbers.end());
+    cells.numbers.append_range(theirs->numbers);
     const std::vector<std::int32_t> new_codes = cells.levels.add_all(theirs->levels.texts());
     for (const std::int32_t code : theirs->codes) cells.codes.push_back(new_codes[code]);
   }

@@ -55,7 +55,7 @@ struct Task {
     const Rows rows = training_rows(labels);
     const Rows held_out = labels.counted(validation);
     SchemaOptions options{ignore, categorical, min_level_rows, true, keeps_missing};
-    std::ranges::copy(horizon_columns(table, target), std::back_inserter(options.exclude));
+    options.exclude.append_range(horizon_columns(table, target));
     for (const std::string& name : {id, weight, exposure}) {
       if (!name.empty()) options.exclude.push_back(name);
     }
@@ -95,8 +95,7 @@ auto learn(const Table& table, const Task& task, const Options& options) {
     auto model = learn(sample, options);
     return Learned<decltype(model)>{sample.schema, StandIns::fit(sample), std::move(model)};
   };
-  return task.on(
-      table, fit, requires { options.surrogates; });
+  return task.on(table, fit, requires { options.surrogates; });
 }
 
 }  // namespace baleen

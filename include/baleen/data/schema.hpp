@@ -64,11 +64,11 @@ struct Schema {
     schema.min_level_rows = std::min(
         options.min_level_rows, std::max(5, static_cast<int>(cluster.count(rows.size()) / 50)));
     const auto is_feature = [&](const std::string& name) {
-      return std::ranges::count(options.exclude, name) == 0;
+      return !std::ranges::contains(options.exclude, name);
     };
     const auto is_number_feature = [&](const std::string& name) {
       return is_feature(name) && table[name].is_numeric() &&
-             std::ranges::count(options.categorical, name) == 0;
+             !std::ranges::contains(options.categorical, name);
     };
     std::vector<const Column*> numbers;
     for (const Column& column : table.columns()) {
@@ -92,7 +92,7 @@ struct Schema {
     schema.keep_informative(schema.numbers);
     schema.keep_informative(schema.categories);
     for (CategoryFeature& feature : schema.categories) {
-      if (options.keeps_missing && std::ranges::count(feature.levels, "") == 0)
+      if (options.keeps_missing && !std::ranges::contains(feature.levels, ""))
         feature.levels.emplace_back();
     }
     std::ranges::sort(schema.unused);

@@ -93,7 +93,7 @@ inline bool spans_ranks(const Column& ids, const Cluster& cluster) {
   std::vector<std::uint64_t> all, own;
   for (const std::string& bytes : detail::exchanged(messages, cluster)) {
     from_bytes(bytes, own);
-    all.insert(all.end(), own.begin(), own.end());
+    all.append_range(own);
   }
   std::ranges::sort(all);
   return cluster.any(std::ranges::adjacent_find(all) != all.end());

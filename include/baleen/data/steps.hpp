@@ -66,7 +66,7 @@ struct StepEncoder {
 
   bool reads(const std::string& name) const {
     return std::ranges::any_of(
-        columns, [&](const auto& names) { return std::ranges::count(names, name) > 0; });
+        columns, [&](const auto& names) { return std::ranges::contains(names, name); });
   }
 
   /// Takes the scales from the present steps of `rows`.

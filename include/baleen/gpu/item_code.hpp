@@ -66,7 +66,7 @@ class ItemCode {
   int list(List values) {
     values.resize(plan::round_up(plan::count_of(values), kQuad));
     const auto [known, is_new] = lists_.try_emplace(values, plan::count_of(code_.lists));
-    if (is_new) code_.lists.insert(code_.lists.end(), values.begin(), values.end());
+    if (is_new) code_.lists.append_range(values);
     return known->second - share_.first_list;
   }
 
@@ -110,7 +110,7 @@ class ItemCode {
         entry.insert(entry.begin(), placed(piece->writes)[0]);
         entry.resize(kQuad);
       }
-      entries.insert(entries.end(), entry.begin(), entry.end());
+      entries.append_range(entry);
     }
     if (item.kind == ItemKind::kMap && item.n == 1) {
       std::tie(item.out, item.a, item.b, item.c) =

@@ -43,7 +43,7 @@ class Layout {
 
   /// The number of a data set's field.
   int field_of(const std::string& name) {
-    if (std::ranges::count(fields_, name) == 0) fields_.push_back(name);
+    if (!std::ranges::contains(fields_, name)) fields_.push_back(name);
     return static_cast<int>(std::ranges::find(fields_, name) - fields_.begin());
   }
 

@@ -20,7 +20,7 @@ using List = std::vector<int>;
 
 inline List numbers(int first, int count) {
   List list(count);
-  std::iota(list.begin(), list.end(), first);
+  std::ranges::iota(list, first);
   return list;
 }
 

@@ -134,7 +134,7 @@ class ProductCutter {
   }
 
   static List joined(List first, const List& second) {
-    first.insert(first.end(), second.begin(), second.end());
+    first.append_range(second);
     return first;
   }
 

@@ -39,7 +39,7 @@ class Streams {
     for (Warp& warp : warps_) {
       append(warp, {ItemKind::kEnd});
       starts.push_back(plan::count_of(items));
-      items.insert(items.end(), warp.items.begin(), warp.items.end());
+      items.append_range(warp.items);
     }
   }
 

@@ -123,7 +123,7 @@ class TaskCode {
   }
 
   int list(const std::vector<int>& values) {
-    code_.task_lists.insert(code_.task_lists.end(), values.begin(), values.end());
+    code_.task_lists.append_range(values);
     return plan::count_of(code_.task_lists) - plan::count_of(values);
   }
 

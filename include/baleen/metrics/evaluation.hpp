@@ -61,8 +61,8 @@ inline Evaluation evaluate_scores(Values labels, const Scores& scores, double wh
   if (!scores.decisions().empty()) result.confusion = confusion(labels, scores.decisions());
   result.gini = gini(by_label, by_ltv);
   result.payer_gini = gini_among(labels, scores.ltv, pays, sort);
-  result.whale_gini = gini_among(
-      labels, scores.ltv, [&](double label) { return label >= whale_threshold; }, sort);
+  result.whale_gini =
+      gini_among(labels, scores.ltv, [&](double label) { return label >= whale_threshold; }, sort);
   result.spearman = spearman(by_label, by_ltv);
 
   const WhaleSearch search(labels, or_ltv(scores.whale), whale_threshold);

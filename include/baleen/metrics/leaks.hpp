@@ -65,7 +65,7 @@ inline std::vector<std::string> suspected_leaks(const Sample& sample) {
   });
   std::vector<std::string> suspects;
   for (const std::string& name : sample.cluster().joined(std::move(names))) {
-    if (!name.empty() && std::ranges::count(suspects, name) == 0) suspects.push_back(name);
+    if (!name.empty() && !std::ranges::contains(suspects, name)) suspects.push_back(name);
   }
   return suspects;
 }

@@ -28,7 +28,7 @@ struct Formula {
       const int feature = schema.find(x.node()->name);
       require(feature >= 0 && !schema.is_category(feature), "'", x.node()->name,
               "' is not among the numeric features");
-      if (std::ranges::count(features, feature) == 0) features.push_back(feature);
+      if (!std::ranges::contains(features, feature)) features.push_back(feature);
     }
   }
 

@@ -61,7 +61,7 @@ std::string name_of(Enum value) {
 
 /// An enum is written by name if names_of(value) lists its names, in order.
 template <class Enum>
-requires std::is_enum_v<Enum> && requires(Enum value) { names_of(value); }
+  requires std::is_enum_v<Enum> && requires(Enum value) { names_of(value); }
 struct nlohmann::adl_serializer<Enum> {
   static void to_json(baleen::Json& json, Enum value) { json = baleen::name_of(value); }
 

@@ -29,7 +29,7 @@ inline void check_outputs(const NamedTensors& outputs, std::size_t horizons, boo
       " horizons that it learns");
   require(outputs.contains("ltv"), "the network must give 'ltv'");
   for (const auto& [name, output] : outputs) {
-    require(std::ranges::count(kNetworkOutputs, name) > 0, "the network gives '", name,
+    require(std::ranges::contains(kNetworkOutputs, name), "the network gives '", name,
             "', which is none of: loss, ", listed(kNetworkOutputs));
     require(output.shape().batched() &&
                 (name == "embedding" || name == "gains" || output.shape().size() == 1),

@@ -77,8 +77,7 @@ class SharedDevice final : public Device {
     std::vector<std::pair<Tensor, Floats>> starts;
     try {
       std::vector<FitJob> jobs;
-      for (const Request* request : requests)
-        jobs.insert(jobs.end(), request->jobs.begin(), request->jobs.end());
+      for (const Request* request : requests) jobs.append_range(request->jobs);
       for (const FitJob& job : jobs) {
         for (const Tensor& weights : parameters_of({job.loss}))
           starts.emplace_back(weights, weights.node()->values);

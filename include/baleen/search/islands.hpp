@@ -56,12 +56,12 @@ inline std::vector<Island> parents_for(int generation, const Trials& trials,
     Island all_elites;
     for (Island& island : islands) {
       island = best_of(island, options.elites(), standings);
-      all_elites.insert(all_elites.end(), island.begin(), island.end());
+      all_elites.append_range(island);
     }
     if ((past + 1) % options.migration_period != 0) continue;
     for (Island& island : islands) {
       Island guests = all_elites;
-      std::erase_if(guests, [&](int id) { return std::ranges::count(island, id) > 0; });
+      std::erase_if(guests, [&](int id) { return std::ranges::contains(island, id); });
       for (const int id : best_of(guests, options.size - island.size(), standings))
         island.push_back(id);
     }

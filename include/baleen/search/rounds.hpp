@@ -54,10 +54,10 @@ class Round {
     for (const int id : standings_.ranking()) {
       for (Json& member : members_of(trials_[id].program)) {
         if (std::ssize(members) == options_.ensemble || !standings_[id]->may_win ||
-            std::ranges::count(members, member) > 0)
+            std::ranges::contains(members, member))
           continue;
         members.push_back(std::move(member));
-        if (std::ranges::count(trial.parents, id) == 0) trial.parents.push_back(id);
+        if (!std::ranges::contains(trial.parents, id)) trial.parents.push_back(id);
       }
     }
     if (members.size() < 2 || count(Stage::kEnsemble) > 0) return;

@@ -38,8 +38,9 @@ void summarize(const Series& series, Scope& scope, Frame& frame) {
 }
 
 /// As Schema::read. The columns are a block long, whatever the number of rows.
-inline const Inputs& read_features(const Schema& schema, const LevelIndexes& levels, Scope scope,
-                                   Frame& frame) {
+inline const Inputs& read_features(const Schema& schema, const LevelIndexes& levels,
+                                   const Scope& given, Frame& frame) {
+  Scope scope = given;
   for (const DailySeries& series : schema.series) summarize(series, scope, frame);
   auto& inputs = frame.make<Inputs>();
   for (const NumberFeature& feature : schema.numbers)
@@ -107,10 +108,8 @@ inline void derive_features(const Plan& plan, Scope& scope, Frame& frame) {
   if (const std::optional<NearestUsers>& users = derived.nearest_users) {
     const Row* nearest = find_nearest(
         *plan.nearest_users, encode_points(users->encoder, inputs, frame), users->count, frame);
-    frame.then(
-        [&users, nearest, to = scope.add(NearestUsers::column_names(), frame)](std::size_t rows) {
-          users->write({nearest, rows * users->count}, to);
-        });
+    frame.then([&users, nearest, to = scope.add(NearestUsers::column_names(), frame)](
+                   std::size_t rows) { users->write({nearest, rows * users->count}, to); });
   }
 }
 

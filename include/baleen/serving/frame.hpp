@@ -57,7 +57,7 @@ class Frame {
 inline std::span<const Row> first_rows(std::size_t count) {
   static constexpr auto kRows = [] {
     std::array<Row, kBlock> rows{};
-    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::iota(rows, 0);
     return rows;
   }();
   return {kRows.data(), count};

@@ -79,7 +79,7 @@ class RowCompiler {
     List roots;
     for (const Tensor& output : code_.outputs) {
       graph::require_numbers(output, "evaluate");
-      std::ranges::copy(columns_.of(output), std::back_inserter(roots));
+      roots.append_range(columns_.of(output));
     }
     columns_.optimize(roots);
     plan::TileProgram program(columns_, addresses_, kMaxRowSize);
@@ -139,11 +139,10 @@ class RowCompiler {
     if (steps.empty()) return;
     List writes, key;
     for (const plan::Step* step : steps) {
-      std::ranges::copy(step->writes, std::back_inserter(writes));
+      writes.append_range(step->writes);
       key.insert(key.end(),
                  {step->address.buffer, plan::count_of(step->reads), plan::count_of(step->writes)});
-      for (const List* each : {&step->read_places, &step->write_places})
-        std::ranges::copy(*each, std::back_inserter(key));
+      for (const List* each : {&step->read_places, &step->write_places}) key.append_range(*each);
     }
     place(writes);
     const auto [matrix, is_new] = matrices_.try_emplace(key, code_.weights.size());
@@ -157,7 +156,7 @@ class RowCompiler {
     Operation& operation = start(Operation::kProduct, writes[0], plan::count_of(writes));
     operation.length = plan::count_of(first.reads);
     operation.weights = matrix->second;
-    std::ranges::copy(places_of(first.reads), std::back_inserter(code_.arguments));
+    code_.arguments.append_range(places_of(first.reads));
   }
 
   /// One operation for each run of the step's writes whose operands all lie in line.

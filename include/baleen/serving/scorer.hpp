@@ -37,8 +37,7 @@ class Scorer {
             "a row has ", binding.numbers.size(), " numbers, ", binding.texts.size(), " texts and ",
             outputs_.size(), " outputs, but there are ", numbers.size(), ", ", texts.size(),
             " and ", outputs.size());
-    engine.score(
-        rows, numbers.data(), [&](std::size_t i) { return texts[i]; }, outputs.data());
+    engine.score(rows, numbers.data(), [&](std::size_t i) { return texts[i]; }, outputs.data());
   }
 
   /// The same for texts in any other form: text_at(i) gives one. No size is checked.

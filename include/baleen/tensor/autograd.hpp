@@ -32,7 +32,7 @@ class GradientSum {
   void add(const Tensor& whole) {
     const Node& node = *whole.node();
     if (node.kind == Kind::kScatter) {
-      scattered_.insert(scattered_.end(), node.inputs.begin(), node.inputs.end());
+      scattered_.append_range(node.inputs);
     } else if (node.kind == Kind::kOuter && graph::reduces_batch(node)) {
       outers_.push_back(whole);
     } else {
@@ -42,7 +42,7 @@ class GradientSum {
 
   Tensor total(const Shape& shape) const {
     Tensors wholes = merged_outers();
-    wholes.insert(wholes.end(), wholes_.begin(), wholes_.end());
+    wholes.append_range(wholes_);
     if (!scattered_.empty()) wholes.push_back(graph::scatter(shape, scattered_));
     if (parts_.empty() && wholes.size() == 1) return wholes[0];
     GradientSum all = *this;
@@ -82,8 +82,7 @@ inline Tensors map_gradients(const Tensor& y, const Tensor& g) {
     [&]<std::size_t... Operand>(std::index_sequence<Operand...>) {
       const auto each = Primitive::gradients(g, y, x[Operand]...);
       result.assign(each.begin(), each.end());
-    }
-    (std::make_index_sequence<Primitive::kArity>());
+    }(std::make_index_sequence<Primitive::kArity>());
   });
   return result;
 }

@@ -129,7 +129,7 @@ class Boosting {
     for (int round = 1; round <= options_.trees && round - best <= options_.patience; ++round) {
       sample_.progress((round - 1.0) / options_.trees);
       for (int output = 0; output < sum.outputs(); ++output, ++next) {
-        std::iota(rows_.begin(), rows_.end(), Row{0});
+        std::ranges::iota(rows_, Row{0});
         next < sum.trees.size() ? replay(sum.trees[next], 0, output, rows_)
                                 : sum.trees.push_back(add_tree(output, Random(sample_.seed, next)));
       }
@@ -159,7 +159,7 @@ class Boosting {
 
   static Rows joined(std::span<const Row> first, std::span<const Row> second) {
     Rows rows(first.begin(), first.end());
-    rows.insert(rows.end(), second.begin(), second.end());
+    rows.append_range(second);
     return rows;
   }
 
@@ -181,7 +181,7 @@ class Boosting {
   void constrain(const std::vector<std::string>& names, int direction, Growth& result) const {
     const Schema& schema = sample_.schema;
     for (const std::string& name : names) {
-      if (std::ranges::count(schema.unused, name) > 0) continue;
+      if (std::ranges::contains(schema.unused, name)) continue;
       const int feature = schema.find(name);
       require(feature >= 0 && !schema.is_category(feature),
               "a monotone constraint needs a feature of numbers, which '", name, "' is not");
@@ -191,7 +191,7 @@ class Boosting {
       result.directions[feature] = direction;
       // The summaries of a series would let a day act through them, unconstrained.
       for (const DailySeries& series : schema.series) {
-        require(std::ranges::count(series.days, name) == 0,
+        require(!std::ranges::contains(series.days, name),
                 "a monotone constraint cannot hold for '", name, "', which is a day of a series");
       }
     }

@@ -16,8 +16,7 @@ namespace baleen::trees {
 
 /// A name or level on one line, with no control characters for a terminal to obey.
 inline std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
   return text;
 }
 
@@ -27,7 +26,7 @@ class Condition {
       : sum_(&sum), schema_(&schema), feature_(feature) {
     if (!schema.is_category(feature)) return;
     ids_.resize(schema.category(feature).id_count());
-    std::iota(ids_.begin(), ids_.end(), 0);
+    std::ranges::iota(ids_, 0);
   }
 
   int feature() const { return feature_; }
@@ -68,10 +67,9 @@ class Condition {
     std::vector<std::string> names;
     for (const int id : ids_) {
       const std::string level = id == 0 ? "(other)" : schema_->category(feature_).levels[id - 1];
-      names.push_back(level.empty() ? "(missing)"
-                      : level.find(',') == std::string::npos
-                          ? printable(level)
-                          : message(std::quoted(printable(level))));
+      names.push_back(level.empty()          ? "(missing)"
+                      : !level.contains(',') ? printable(level)
+                                             : message(std::quoted(printable(level))));
     }
     std::ranges::sort(names);
     if (names.size() <= most) return listed(names);

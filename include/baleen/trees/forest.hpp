@@ -107,7 +107,7 @@ class ForestGrowth {
     for (std::size_t i = 0; i < rows; ++i) ++worker.draws[random.below(rows)];
     labels_.write(worker.sums, worker.alone, [&](std::size_t row) { return worker.draws[row]; });
     worker.rows.resize(rows);
-    std::iota(worker.rows.begin(), worker.rows.end(), Row{0});
+    std::ranges::iota(worker.rows, Row{0});
     const std::span<Row> all = worker.rows;
     const std::size_t drawn =
         worker.finder.router.partition(all, [&](Row row) { return worker.draws[row] == 0; });

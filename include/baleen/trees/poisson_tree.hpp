@@ -114,9 +114,8 @@ struct PoissonGrowth {
     const Bins bins = Bins::exact(sample, options.surrogates > 0);
     FixedPoint sums, votes;
     labels_.write(sums, sample.pool, [](std::size_t /*row*/) { return 1; });
-    votes.set(bins.rows, sample.pool, [&](std::size_t row) {
-      return Share{0, own_weight(sample, row)};
-    });
+    votes.set(bins.rows, sample.pool,
+              [&](std::size_t row) { return Share{0, own_weight(sample, row)}; });
     Growth growth =
         labels_.growth<math::criterion::PoissonDeviance>(options.depth, options.leaf_rows);
     growth.split_rows = options.split_rows;

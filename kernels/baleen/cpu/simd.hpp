@@ -6,14 +6,7 @@
 // to that build, or the linker may hand AVX-512 code to an older processor. So kernels live in a
 // namespace named for the set, use no containers, and have every call inlined.
 
-// g++ 12 warns about its own AVX-512 intrinsics (GCC bug 105593).
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#endif
 #include <xsimd/xsimd.hpp>
-#pragma GCC diagnostic pop
 
 #include "baleen/cpu/kernel_table.hpp"
 

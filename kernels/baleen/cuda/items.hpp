@@ -133,10 +133,8 @@ BALEEN_FORMULA void run_item(const Block& block, const Tile& tile, const Item& i
 }
 
 // Only a switch becomes a jump table; a chain of tests takes longer than most items do.
-#define BALEEN_CASE(n)              \
-  case n:                           \
-    run_item<n>(block, tile, item); \
-    break;
+#define BALEEN_CASE(n) \
+  case n: run_item<n>(block, tile, item); break;
 #define BALEEN_4_CASES(n) \
   BALEEN_CASE(n) BALEEN_CASE((n) + 1) BALEEN_CASE((n) + 2) BALEEN_CASE((n) + 3)
 #define BALEEN_16_CASES(n) \

@@ -1,5 +1,5 @@
 # A project outside the checkout. tools/check-package.sh builds it in each way.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX)
 
 if(DEFINED REPOSITORY)

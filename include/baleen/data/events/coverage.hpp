@@ -40,8 +40,8 @@ class Coverage {
       parts[first / block] = std::move(part);
     });
     for (const Extremes& part : parts) {
-      all_.earliest.insert(all_.earliest.end(), part.earliest.begin(), part.earliest.end());
-      all_.latest.insert(all_.latest.end(), part.latest.begin(), part.latest.end());
+      all_.earliest.append_range(part.earliest);
+      all_.latest.append_range(part.latest);
       all_.has_only_dates = all_.has_only_dates && part.has_only_dates;
     }
     all_ = {cluster.joined(all_.earliest), cluster.joined(all_.latest),

@@ -18,7 +18,7 @@ namespace baleen::events {
 /// How many minor units make one of a currency (ISO 4217).
 inline double minor_units_in(const std::string& currency) {
   const auto is_among = [key = name_key(currency)](std::string_view codes) {
-    return key.size() == 3 && codes.find(key) != std::string_view::npos;
+    return key.size() == 3 && codes.contains(key);
   };
   if (is_among("bif clp djf gnf isk jpy kmf krw pyg rwf ugx vnd vuv xaf xof xpf")) return 1;
   return is_among("bhd iqd jod kwd lyd omr tnd") ? 1000 : 100;

@@ -46,7 +46,7 @@ inline bool is_no_id(std::string_view id) {
       "",    "NULL",      "null",
       "\\N", "None",      "NaN",
       "nan", "(not set)", "00000000-0000-0000-0000-000000000000"};
-  return std::ranges::find(kPlaceholders, id) != kPlaceholders.end();
+  return std::ranges::contains(kPlaceholders, id);
 }
 
 /// The places of `texts` in the order of their bytes.

@@ -97,8 +97,9 @@ void put_purchases(const History& history, const Recipe& recipe, Put& put) {
   auto next = history.events.rbegin();
   for (int place = 1; place <= recipe.sequence; ++place) {
     next = count < place ? history.events.rend()
-                         : std::find_if(next, history.events.rend(),
-                                        [](const Event& event) { return event.amount > 0; });
+                         : std::find_if(
+                               next, history.events.rend(),
+                               [](const Event& event) { return event.amount > 0; });
     const bool exists = next != history.events.rend();
     put(exists ? next->amount : kMissing, "purchase_amount_s", place);
     put(exists ? in_days(history.end - next++->time) : kMissing, "purchase_age_s", place);
@@ -127,8 +128,7 @@ void put_daily_series(const History& history, const Recipe& recipe, const EventL
   put_series(
       "active", [](Total&, const Event&) {},
       [](const Total&, bool is_active) { return is_active ? 1.0 : 0.0; });
-  put_series(
-      "spend", [](Total& total, const Event& event) { total.add(event.amount); }, sum);
+  put_series("spend", [](Total& total, const Event& event) { total.add(event.amount); }, sum);
   for (std::size_t i = 0; i < log.numbers.size(); ++i) {
     put_series(
         recipe.numbers[i],

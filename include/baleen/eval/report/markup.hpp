@@ -16,9 +16,7 @@ namespace baleen::report {
 inline std::string escaped(std::string_view text) {
   std::string result;
   for (const char c : text)
-    result += std::string_view("<>&\"'").find(c) == std::string_view::npos
-                  ? std::string{c}
-                  : message("&#", int{c}, ';');
+    result += !std::string_view("<>&\"'").contains(c) ? std::string{c} : message("&#", int{c}, ';');
   return result;
 }
 

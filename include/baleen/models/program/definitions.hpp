@@ -108,7 +108,7 @@ class Definitions {
             anew ? "()' needs a definition to build anew" : "' is not defined");
     require(!anew || ++rebuilt_ <= kMostRebuilt, "definitions are built anew more than ",
             kMostRebuilt, " times");
-    require(std::ranges::count(open_, name) == 0, "'", name, "' is defined by itself");
+    require(!std::ranges::contains(open_, name), "'", name, "' is defined by itself");
     require(open_.size() < kLongestChain, "more than ", kLongestChain,
             " definitions rest on each other");
     open_.push_back(name);

@@ -16,7 +16,7 @@ inline Formula read_formula(const std::string& text, const Schema& schema) {
                                "relu", "sigmoid", "sqrt", "square", "tanh",  "where"};
   const auto lookup = [&](const std::string& name, Expression::Use use) -> Value {
     if (use != Expression::Use::kValue) {
-      require(std::ranges::count(functions, name) > 0, "'", name,
+      require(std::ranges::contains(functions, name), "'", name,
               "' is none of the functions: ", listed(functions));
       return BlockName{name};
     }

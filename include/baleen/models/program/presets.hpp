@@ -51,7 +51,7 @@ inline std::vector<Preset> presets() {
   for (const std::span<const Preset> group : std::initializer_list<std::span<const Preset>>{
            kOwnPresets, kExpltvPresets, kExpltvBaselines, kAgentltvPresets, kAgentltvBaselines,
            kLearnerPresets, kPipelinePresets})
-    all.insert(all.end(), group.begin(), group.end());
+    all.append_range(group);
   return all;
 }
 

@@ -94,11 +94,10 @@ inline void refuse_unread(const Json& program, const Json& base) {
   if (!program.contains("network") || !program["network"].is_object()) return;
   std::string text = listed(kNetworkOutputs) + " loss ";
   for (const Json& definition : program["network"]) text += definition.dump();
-  std::ranges::replace_if(
-      text, [](char c) { return kNameLetters.find(c) == std::string::npos; }, ' ');
+  std::ranges::replace_if(text, [](char c) { return !kNameLetters.contains(c); }, ' ');
   for (const auto& [name, definition] : program["network"].items()) {
     require((base.contains("network") && base["network"].contains(name)) ||
-                (' ' + text + ' ').find(' ' + name + ' ') != std::string::npos,
+                (' ' + text + ' ').contains(' ' + name + ' '),
             "the program defines '", name, "', which nothing reads");
   }
 }
@@ -171,7 +170,7 @@ inline std::vector<std::string> setting_names(const Json& program) {
 }
 
 inline bool has_setting(const Json& program, const std::string& assignment) {
-  return std::ranges::count(setting_names(program), assignment.substr(0, assignment.find('='))) > 0;
+  return std::ranges::contains(setting_names(program), assignment.substr(0, assignment.find('=')));
 }
 
 /// Applies "name=value" to whichever section has that name. A list of columns may be written a,b.

@@ -165,7 +165,7 @@ class LearnerTraining {
       outputs_.resize(outputs.size());
       for (std::size_t k = 0; k < outputs.size(); ++k)
         outputs_[k].insert(outputs_[k].end(), outputs[k].begin(), outputs[k].end());
-      setup_.held_out.insert(setup_.held_out.end(), rows.begin(), rows.end());
+      setup_.held_out.append_range(rows);
     }
   }
 

@@ -111,7 +111,7 @@ class NetworkTraining {
     NamedValues all;
     for (std::size_t member = 0; member < jobs.size(); ++member) {
       const Rows& rows = jobs[member].validation.rows;
-      setup_.held_out.insert(setup_.held_out.end(), rows.begin(), rows.end());
+      setup_.held_out.append_range(rows);
       for (const auto& [name, own] : network_values(networks_.members[member], fields_.data(), rows,
                                                     model_.labels.unit, *device_))
         all[name].insert(all[name].end(), own.begin(), own.end());

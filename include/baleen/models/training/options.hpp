@@ -79,7 +79,7 @@ struct TrainOptions {
 /// For training on some of a table's rows, which no longer show that a column merely numbers them.
 inline TrainOptions ignoring_row_numbers(const Table& table, TrainOptions options) {
   for (const Column& column : table.columns()) {
-    const bool is_named = std::ranges::count(options.categorical, column.name()) > 0;
+    const bool is_named = std::ranges::contains(options.categorical, column.name());
     if (column.is_numeric() && !is_named && Schema::counts_rows(column.numbers(), *options.cluster))
       options.ignore.push_back(column.name());
   }

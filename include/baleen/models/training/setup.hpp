@@ -193,8 +193,7 @@ class TrainingSetup : public Trained {
   Schema fit_schema(int min_level_rows, bool keeps_missing) {
     SchemaOptions settings{options.ignore, options.categorical, min_level_rows};
     settings.keeps_missing = keeps_missing;
-    std::ranges::copy(horizon_columns(users_, options.target),
-                      std::back_inserter(settings.exclude));
+    settings.exclude.append_range(horizon_columns(users_, options.target));
     for (const std::string& name : {options.id, options.weight, options.exposure, options.time}) {
       if (!name.empty()) settings.exclude.push_back(name);
     }

@@ -47,9 +47,7 @@ class BuiltInAgents final : public Agents {
   /// Slows down a network that diverged, and gives up on a total that cannot be matched.
   Json fix(const Situation& /*situation*/, const Trial& failed) override {
     if (failed.outcome.status != Status::kFailed) return {};
-    const auto says = [&](const char* word) {
-      return failed.outcome.message.find(word) != std::string::npos;
-    };
+    const auto says = [&](const char* word) { return failed.outcome.message.contains(word); };
     Json program = failed.program;
     if (says("finite") && program::is_network(program)) {
       program["training"]["rate"] = rounded(program["training"]["rate"].get<double>() / 4);

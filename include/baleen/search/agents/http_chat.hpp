@@ -68,10 +68,9 @@ class HttpChat {
       }
       const bool may_pass = response.status <= 200 || response.status == 408 ||
                             response.status == 429 || response.status >= 500;
-      require(may_pass && attempt<options_.retries, "the language model gave no answer", attempt> 0
-                  ? message(" in ", attempt + 1, " tries")
-                  : "",
-              ": ", without_key(fault).substr(0, 400));
+      require(may_pass && attempt < options_.retries, "the language model gave no answer",
+              attempt > 0 ? message(" in ", attempt + 1, " tries") : "", ": ",
+              without_key(fault).substr(0, 400));
       std::this_thread::sleep_for(std::chrono::duration<double>(
           std::min(kLongestWait, std::max(wait, static_cast<double>(response.retry_after)))));
     }

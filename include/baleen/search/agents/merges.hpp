@@ -24,7 +24,7 @@ inline Json mean_of(const std::vector<Json>& programs) {
   std::vector<Json> members;
   for (const Json& program : programs) {
     for (Json& member : members_of(program)) {
-      if (std::ranges::count(members, member) == 0) members.push_back(std::move(member));
+      if (!std::ranges::contains(members, member)) members.push_back(std::move(member));
     }
   }
   Json result;
@@ -43,7 +43,7 @@ inline Json crossed(Json a, const Json& b, Random& random) {
   for (const auto& [section, settings] : a.items()) {
     if (!settings.is_object() || !b.contains(section)) continue;
     for (const auto& [name, value] : settings.items()) {
-      if (!b[section].contains(name) || std::ranges::count(tied, name) > 0) continue;
+      if (!b[section].contains(name) || std::ranges::contains(tied, name)) continue;
       const Json& other = b[section][name];
       if (section == "parts") {
         value = crossed(value, other, random);
@@ -74,7 +74,7 @@ inline std::vector<Edit> merges_of(const Situation& situation) {
     members.erase(members.begin() +
                   static_cast<std::ptrdiff_t>(situation.random.below(members.size())));
   const Json& guest = guests[situation.random.below(guests.size())];
-  if (std::ranges::count(members, guest) > 0) return edits;
+  if (std::ranges::contains(members, guest)) return edits;
   // Models of different kinds make different mistakes.
   const bool is_new_kind = std::ranges::none_of(members, [&](const Json& each) {
     return program::learner_section(each) == program::learner_section(guest);

@@ -178,7 +178,7 @@ class BatchSums {
     for (int part = 0; part < parts_of(node); ++part) {
       List reads = part_of(node.inputs[0], part, 0, node.shape[0]);
       const List right = part_of(node.inputs[1], part, 0, node.shape[1]);
-      reads.insert(reads.end(), right.begin(), right.end());
+      reads.append_range(right);
       program_.append({.kind = StepKind::kOuter,
                        .reads = reads,
                        .address = result,

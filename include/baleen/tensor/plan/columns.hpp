@@ -250,7 +250,7 @@ class Columns {
         (is_short_sum && i < term.index ? addends_ : factors_).push_back(own[i]);
     }
     const int added = count_of(addends_);
-    addends_.insert(addends_.end(), factors_.begin(), factors_.end());
+    addends_.append_range(factors_);
     table_.redefine(total, added, addends_);
   }
 

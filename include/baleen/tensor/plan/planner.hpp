@@ -114,7 +114,7 @@ class Planner {
     Columns::List roots;
     const auto add_root = [&](const Tensor& x) {
       if (!x.shape().batched() || x.node()->holds_ids) return;
-      roots.insert(roots.end(), columns_.of(x).begin(), columns_.of(x).end());
+      roots.append_range(columns_.of(x));
     };
     for (const Stage& stage : stages_) {
       for (const Tensor& tensor : stage.rows) {

@@ -39,7 +39,7 @@ inline void load(const cpu::KernelTable& kernels, Memory& memory, const plan::St
   // Several look-ups are summed as rows in the workspace, and transposed once.
   static constexpr auto kInOrder = [] {
     std::array<std::uint32_t, kLongestTile> ids{};
-    std::iota(ids.begin(), ids.end(), 0);
+    std::ranges::iota(ids, 0);
     return ids;
   }();
   const auto stride = static_cast<std::size_t>(kernels.tile_rows);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
@@ -71,7 +70,7 @@ class Grower {
     std::vector<Leaf> parents, level{root_};
     for (int depth = 0; depth < growth_.depth && finder.search_together(parents, level); ++depth) {
       parents = std::exchange(level, {});
-      for (Leaf& parent : parents) std::ranges::move(divide(parent), std::back_inserter(level));
+      for (Leaf& parent : parents) level.append_range(divide(parent));
     }
     for (Leaf& leaf : parents) finder.release(leaf);
     for (Leaf& leaf : level) finder.release(leaf);

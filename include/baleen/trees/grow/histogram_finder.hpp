@@ -23,7 +23,7 @@ class HistogramFinder final : public Finder {
         cutters_(threads.threads(), Cutter(*this)),
         found_(histograms_.sections()),
         codes_(std::ranges::max_element(binned.features, {}, &BinnedFeature::codes)->codes) {
-    std::iota(codes_.begin(), codes_.end(), 0);
+    std::ranges::iota(codes_, 0);
   }
 
   void use(const std::vector<bool>& features) { histograms_.use(features); }

@@ -103,8 +103,7 @@ Block formula(Tensor (*function)(const Operands&...)) {
   return {sizeof...(Operands), [function](const Call& call) {
             return [&]<std::size_t... Each>(std::index_sequence<Each...>) {
               return function(call[Each]...);
-            }
-            (std::index_sequence_for<Operands...>());
+            }(std::index_sequence_for<Operands...>());
           }};
 }
 

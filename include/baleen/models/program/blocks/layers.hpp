@@ -87,9 +87,7 @@ inline Blocks layer_blocks() {
       {"deep", {3, [](const Call& c) { return deep_part(c, embed(c, c.count(0))); }}},
       {"wide_deep",
        {3,
-        [](const Call& c) {
-          return concat({deep_part(c, embed(c, c.count(0))), wide_part(c)});
-        }}},
+        [](const Call& c) { return concat({deep_part(c, embed(c, c.count(0))), wide_part(c)}); }}},
       {"deepfm", {3, deepfm}},
 
       {"embed", {1, [](const Call& c) { return embed(c, c.count(0)); }}},

@@ -56,15 +56,9 @@ inline Blocks loss_blocks() {
 
       {"payer_log_quantiles", {1, payer_log_quantiles}},
       {"mixture_loss",
-       {5,
-        [](const Call& c) {
-          return LogisticMixture{c[1], c[2], c[3]}.errors(c[0], c[4]);
-        }}},
+       {5, [](const Call& c) { return LogisticMixture{c[1], c[2], c[3]}.errors(c[0], c[4]); }}},
       {"mixture_mean",
-       {3,
-        [](const Call& c) {
-          return LogisticMixture{c[0], c[1], c[2]}.payer_mean();
-        }}},
+       {3, [](const Call& c) { return LogisticMixture{c[0], c[1], c[2]}.payer_mean(); }}},
 
       {"bucket_heads",
        {1,
