@@ -5,10 +5,8 @@
 #include "baleen/cpu/one_row/native.hpp"
 #include "tables.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 Tables compiled_tables() { return {&kNativeKernels, &kNativeLearnerKernels, run_row}; }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

@@ -52,7 +52,7 @@ class Tool : public testing::Test {
   std::string read(const std::string& name) const { return read_bytes(folder / name); }
 
   Result shell(const std::string& command) const {
-    const int status =
+    const int status =  // NOLINTNEXTLINE(bugprone-command-processor): the tests are shell lines.
         std::system(message("cd ", folder / "", " && (", command, ") >.out 2>.err").c_str());
     return {WEXITSTATUS(status), read(".out"), read(".err")};
   }

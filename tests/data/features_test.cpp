@@ -39,7 +39,7 @@ Encoded encode(const Reader& reader, const Table& table) {
 
 TEST(Features, StandardisesASignedLogarithmOfTheValueOverItsMedianSize) {
   const Table table = Table().add_numbers("x", {-30, 0, 10, 10, 70});
-  const double a = -std::log(2.0), b = std::log(4.0 / 3), c = std::log(10.0 / 3);
+  const double a = -std::numbers::ln2, b = std::log(4.0 / 3), c = std::log(10.0 / 3);
   const double mean = (a + 2 * b + c) / 5;
   const double deviation = std::sqrt((a * a + 2 * b * b + c * c) / 5 - mean * mean);
   std::vector<double> expected{a, 0, b, b, c};

@@ -1,6 +1,7 @@
 // libFuzzer on the loader that BALEEN_FUZZ names: model, program or journal. Each must refuse its
 // input with an Error, or give something that is safe to use. tools/fuzz.sh runs it.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <sstream>
@@ -76,8 +77,8 @@ void change(Json& document, Random& random) {
       R"([0, -1, 1, 2, 255, 1000000, 2147483647, 1e300, -1e300, 0.5, "", [], {}, null, true])");
   const std::size_t kind = random.below(6);
   if (kind == 0 && parent != nullptr) {
-    parent->erase(std::find_if(parent->begin(), parent->end(),
-                               [own = value](const Json& each) { return &each == own; }));
+    parent->erase(
+        std::ranges::find_if(*parent, [own = value](const Json& each) { return &each == own; }));
   } else if (kind == 1 && value->is_number_integer()) {
     *value = value->get<std::uint32_t>() + (random.below(2) == 0 ? 1L : -1L);
   } else {

@@ -11,6 +11,7 @@
 #include <bit>
 #include <cstring>
 #include <deque>
+#include <ranges>
 #include <thread>
 
 #include "baleen/core/aligned.hpp"
@@ -168,7 +169,7 @@ class HostRuntime final : public gpu::Runtime {
 
   /// Last to first, since none may depend on another.
   void multiply(std::span<const gpu::Gemm> gemms, bool strict) override {
-    for (auto gemm = gemms.rbegin(); gemm != gemms.rend(); ++gemm) multiply_one(*gemm, strict);
+    for (const auto& gemm : std::views::reverse(gemms)) multiply_one(gemm, strict);
   }
 
   void multiply_one(const gpu::Gemm& gemm, bool strict) {

@@ -166,6 +166,7 @@ TEST_F(Training, HundredsOfNoiseColumnsDoNotDrownASmallTable) {
 
 TEST_F(Training, WeightsDecideWhoseTotalIsMatched) {
   std::vector<double> weights;
+  weights.reserve(game.rows());
   for (std::size_t row = 0; row < game.rows(); ++row) weights.push_back(row % 2 == 0 ? 3 : 0);
   const Table inflated =
       replacing(game, "ltv", [](double y, std::size_t row) { return row % 2 == 0 ? y : 50; });

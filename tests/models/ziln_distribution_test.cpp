@@ -14,7 +14,7 @@ TEST(NormalQuantile, MatchesPublishedValues) {
 }
 
 TEST(ZilnDistribution, GivesAUsersQuantiles) {  // T4
-  const Ziln user{0.2, std::log(10.0), 1};
+  const Ziln user{0.2, std::numbers::ln10, 1};
   EXPECT_EQ(user.quantile(0.5), 0);
   EXPECT_NEAR(user.quantile(0.9), 10, 1e-9);
   EXPECT_NEAR(user.quantile(0.995), 10 * std::exp(1.959963985), 1e-6);
@@ -23,10 +23,11 @@ TEST(ZilnDistribution, GivesAUsersQuantiles) {  // T4
 }
 
 TEST(ZilnDistribution, ACohortsIntervalCoversItsTotalAsOftenAsItSays) {  // T4
-  const CohortTotal total = cohort_total(std::vector<Ziln>(5000, {0.2, std::log(10.0), 1}), 0.8);
+  const CohortTotal total =
+      cohort_total(std::vector<Ziln>(5000, {0.2, std::numbers::ln10, 1}), 0.8);
   EXPECT_NEAR(total.mean, 16487, 0.5);
   std::mt19937 engine(1);
-  std::lognormal_distribution<double> amount(std::log(10.0), 1);
+  std::lognormal_distribution<double> amount(std::numbers::ln10, 1);
   int covered = 0;
   for (int trial = 0; trial < 2000; ++trial) {
     double sum = 0;

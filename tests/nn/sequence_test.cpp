@@ -47,7 +47,7 @@ class Sequences : public testing::Test {
 
 TEST_F(Sequences, PaddingNeverChangesAResultAndNoStepGivesZeros) {
   using Block = std::function<Tensor(const Sequence&)>;
-  const auto pooled = [](auto layer) -> Block {
+  const auto pooled = [](const auto& layer) -> Block {
     return [layer](const Sequence& in) {
       return concat({mean_pool(layer(in)), last_step(layer(in))});
     };
@@ -103,7 +103,7 @@ TEST_F(Sequences, PoolsAndTransformsGiveHandComputedValues) {
                     Vector{1.25, 1.125, 3, 4, 2, 2}, 1e-6));
   expect_steps(max_of_pairs(x), [] { return Steps{{3, 0.5}, {-1, 4}, {2, 2}}; });
   const auto unscaled = [](const Sequence& band) {
-    return band.with(band.values() * std::sqrt(2));
+    return band.with(band.values() * std::numbers::sqrt2);
   };
   expect_steps(unscaled(haar(x).trend), [] { return Steps{{4, -1.5}, {-1, 4}, {2, 2}}; });
   expect_steps(unscaled(haar(x).detail), [] { return Steps{{-2, -2.5}, {1, -4}, {2, 2}}; });
@@ -147,7 +147,7 @@ TEST_F(Sequences, AttentionMatchesItsFormula) {
         for (const int j : {0, 1, 3, 4}) {
           const double weight =
               std::exp((all[i][head] * all[j][4 + head] + all[i][head + 1] * all[j][5 + head]) /
-                       std::sqrt(2));
+                       std::numbers::sqrt2);
           total += weight;
           y[i][at] += weight * all[j][8 + at];
         }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <malloc.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
@@ -160,8 +161,8 @@ TEST(Memory, AFileThatClaimsAHugeSizeOrDepthIsRefusedInLittle) {
   Archive archive =
       Archive::load(kStored / "expltv.baleen", [](const Archive& loaded) { return loaded; });
   Json& nodes = archive.description["nodes"];
-  const auto weights = std::find_if(nodes.begin(), nodes.end(),
-                                    [](const Json& node) { return node["kind"] == "parameter"; });
+  const auto weights =
+      std::ranges::find_if(nodes, [](const Json& node) { return node["kind"] == "parameter"; });
   archive.put<std::int32_t>(message("node", nodes.size()), {});
   nodes.push_back(
       {{"kind", "remap"}, {"shape", {2'000'000'000}}, {"inputs", {weights - nodes.begin()}}});

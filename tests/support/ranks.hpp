@@ -27,7 +27,7 @@ class ThreadCluster final : public Cluster {
           work(cluster);
           cluster.meet("the end", {});
         } catch (...) {
-          const std::lock_guard lock(room.mutex);
+          const std::scoped_lock lock(room.mutex);
           if (!room.failure) room.failure = std::current_exception();
           room.changed.notify_all();
         }

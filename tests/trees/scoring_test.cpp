@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "baleen/trees.hpp"
@@ -178,7 +179,7 @@ TEST(Contributions, AreTheShapleyValuesOverEveryOrderOfTheFeatures) {
           expected[feature] += (worth[known | 1U << feature] - worth[known]) / 120;
           known |= 1U << feature;
         }
-      } while (std::next_permutation(order.begin(), order.end()));
+      } while (std::ranges::next_permutation(order).found);
       expected.push_back(worth[0] + sum.unit * sum.base[0]);
       EXPECT_TRUE(close(generated(6, [&](int k) { return found[k][row]; }), expected, 1e-10));
     }

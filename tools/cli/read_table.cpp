@@ -167,6 +167,7 @@ void stream_table(const InputFiles& inputs, const ReadOptions& options,
   for (bool has_more = true; has_more;) {
     has_more = reader.read_round();
     std::vector<Column> empty;
+    empty.reserve(reader.columns.size());
     for (const Column& column : reader.columns) empty.push_back(column.take({}));
     const Table part(std::exchange(reader.columns, std::move(empty)));
     if (part.rows() > 0) take(part);

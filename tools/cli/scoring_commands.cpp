@@ -96,7 +96,7 @@ class Scoring {
     const Table best = best_of(scores);
     std::vector<Column> columns = whales_.columns();
     for (Column& column : columns) column.append(best[column.name()]);
-    whales_ = columns.empty() ? best : best_of(Table(std::move(columns)));
+    whales_ = columns.empty() ? best : best_of(Table(columns));
   }
 
   const Model& model_;

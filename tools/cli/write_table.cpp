@@ -74,7 +74,7 @@ class Slice {
     check(builder.Reserve(static_cast<std::int64_t>(values.size())));
     for (const double value : values) {
       std::isnan(value) ? builder.UnsafeAppendNull()
-                        : builder.UnsafeAppend(static_cast<typename Builder::value_type>(
+                        : builder.UnsafeAppend(static_cast<Builder::value_type>(
                               unit == 1 ? value : std::round(value * unit)));
     }
     return value_of(builder.Finish());

@@ -45,7 +45,7 @@ class Memo {
   };
 
   std::shared_ptr<const void> find(const std::string& key) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find(entries_, key, &Entry::key);
     if (found == entries_.end()) return nullptr;
     seconds_saved() += found->seconds;
@@ -54,7 +54,7 @@ class Memo {
   }
 
   void keep(Entry entry) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (entry.bytes > most_bytes_ || std::ranges::contains(entries_, entry.key, &Entry::key))
       return;
     for (bytes_ += entry.bytes; bytes_ > most_bytes_; entries_.pop_front())

@@ -83,7 +83,7 @@ class Folds {
       }
       Rows order = all_rows(groups.count);
       Random(seed).shuffle(order);
-      std::stable_partition(order.begin(), order.end(), [&](Row group) { return pays[group]; });
+      std::ranges::stable_partition(order, [&](Row group) { return pays[group]; });
       for (std::size_t i = 0; i < order.size(); ++i) dealt[order[i]] = (i + cluster.rank()) % count;
     }
     return {picked<std::uint8_t>(dealt, groups.of_row), count};

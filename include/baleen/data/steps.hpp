@@ -31,8 +31,8 @@ struct StepEncoder {
     for (const auto& [days] : schema.series) {
       if (name_key(days[0]) == "active_d1" && days.size() == longest)
         encoder.presence = encoder.channels();
-      encoder.columns.emplace_back(days.end() - std::ptrdiff_t(std::min(days.size(), most_steps)),
-                                   days.end());
+      encoder.columns.emplace_back(
+          days.end() - static_cast<std::ptrdiff_t>(std::min(days.size(), most_steps)), days.end());
     }
     encoder.pad();
     return encoder;

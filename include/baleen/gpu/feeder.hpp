@@ -106,6 +106,7 @@ class Feeder {
     for (auto& buffer : pinned_) buffer = runtime_.allocate_pinned(capacity_ * row_bytes_);
     std::vector<const void*> starts;
     const std::byte* next = staged_;
+    starts.reserve(fields_.size());
     for (const Dataset::Field* field : fields_)
       starts.push_back(std::exchange(next, next + capacity_ * width_in_bytes(*field)));
     return starts;

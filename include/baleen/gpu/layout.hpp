@@ -18,8 +18,8 @@ class Layout {
   explicit Layout(const Tensors& outputs) {
     Tensors parameters = parameters_of(outputs);
     const auto tables = graph::tables_of(outputs);
-    std::stable_partition(parameters.begin(), parameters.end(),
-                          [&](const Tensor& x) { return tables.contains(x.node()); });
+    std::ranges::stable_partition(parameters,
+                                  [&](const Tensor& x) { return tables.contains(x.node()); });
     for (const Tensor& each : parameters) place_of(each);
     parameters_size_ = size_;
   }

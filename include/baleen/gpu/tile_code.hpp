@@ -19,6 +19,7 @@ class TileCode {
   void add_stage(PieceList pieces) {
     put_off_batch_sums(pieces.all);
     std::vector<const Piece*> sorted;
+    sorted.reserve(pieces.all.size());
     for (const Piece& piece : pieces.all) sorted.push_back(&piece);
     std::ranges::stable_sort(sorted, {}, &Piece::level);
     const int first_free = setting_.first_free_column();

@@ -69,7 +69,7 @@ inline Evaluation evaluate_scores(Values labels, const Scores& scores, double wh
   if (top.empty()) {
     for (const std::size_t percent : {1, 2, 5, 10})
       top.push_back((labels.size() * percent + 99) / 100);
-    top.erase(std::unique(top.begin(), top.end()), top.end());
+    top.erase(std::ranges::unique(top).begin(), top.end());
   }
   result.whale_threshold = whale_threshold;
   result.whales = search.whales();

@@ -31,7 +31,7 @@ class Conv1d {
   const Linear& linear() const { return linear_; }
 
  private:
-  static const ConvOptions& checked(const ConvOptions& options) {
+  static ConvOptions checked(const ConvOptions& options) {
     require(options.taps > 0 && options.taps <= 64 && options.dilation > 0 &&
                 options.dilation <= kMaxRowSize,
             "Conv1d: needs 1 to 64 taps and a dilation from 1 to ", kMaxRowSize, ", not ",

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -95,9 +96,7 @@ class LabelBuckets {
   static int start_of(int segment) { return 2 * kSegments - 1 + segment * (3 * kBuckets - 1); }
 
   static Tensor ranks(int count) {
-    std::vector<float> values(count);
-    std::iota(values.begin(), values.end(), 0.0F);
-    return constant({count}, values);
+    return constant({count}, std::vector<float>(std::from_range, std::views::iota(0, count)));
   }
 
   static Tensor places(const Tensor& outputs, int segment) {

@@ -3,7 +3,7 @@
 // Each loss is a mean over the batch. For weighted rows, call the formula in baleen::math on
 // tensors and take the mean yourself.
 
-#include <numeric>
+#include <ranges>
 #include <string_view>
 #include <vector>
 
@@ -50,8 +50,7 @@ inline Tensor kl_divergence(const Tensor& logits, const Tensor& target) {
 
 /// For each row, the binary cross-entropy of whether `rank` is above 0, 1, ...: one logit for each.
 inline Tensor ordinal_errors(const Tensor& logits, const Tensor& rank) {
-  std::vector<float> ranks(logits.shape()[-1]);
-  std::iota(ranks.begin(), ranks.end(), 0.0F);
+  const std::vector<float> ranks(std::from_range, std::views::iota(0, logits.shape()[-1]));
   const Tensor is_above = rank > constant({logits.shape()[-1]}, ranks);
   return sum(math::binary_cross_entropy(logits, is_above), -1, true);
 }

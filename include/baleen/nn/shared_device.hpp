@@ -22,7 +22,7 @@ class SharedDevice final : public Device {
       : device_(std::move(device)), present_(threads) {}
 
   void leave() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     --present_;
     fit_if_all_wait();
   }
@@ -45,12 +45,12 @@ class SharedDevice final : public Device {
 
   OutputValues evaluate(const Tensors& outputs, const Dataset& data,
                         std::span<const Row> rows) override {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return device_->evaluate(outputs, data, rows);
   }
 
   Rows sort_descending(Values values) override {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return device_->sort_descending(values);
   }
 

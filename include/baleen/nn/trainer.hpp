@@ -70,6 +70,7 @@ class Trainer {
   /// All that it has learned besides the weights.
   std::string state() const {
     std::vector<std::span<const std::uint32_t>> last_steps;
+    last_steps.reserve(parts_.size());
     for (const Part& part : parts_) last_steps.emplace_back(part.last_step);
     return to_bytes(steps_, moments_, last_steps);
   }

@@ -36,7 +36,7 @@ using Island = std::vector<int>;
 inline Island best_of(Island members, std::size_t count, const Standings& standings) {
   std::erase_if(members, [&](int id) { return !standings[id]; });
   std::ranges::sort(members, [&](int a, int b) { return standings.is_ahead(a, b); });
-  members.erase(std::unique(members.begin(), members.end()), members.end());
+  members.erase(std::ranges::unique(members).begin(), members.end());
   members.resize(std::min(count, members.size()));
   return members;
 }

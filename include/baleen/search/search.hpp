@@ -127,7 +127,7 @@ class Search {
   }
 
   void record(int id, Outcome outcome) {
-    const std::lock_guard lock(recording_);
+    const std::scoped_lock lock(recording_);
     if (has_deadline(id) && outcome.status == Status::kScored &&
         watch_.seconds() + seconds_to_finish(outcome) > options_.seconds)
       outcome = {.status = Status::kTimedOut,

@@ -94,7 +94,7 @@ class Team {
       run_here(
           jobs, [&] { return seconds - watch.seconds(); },
           [&](int id, const Outcome& outcome) {
-            const std::lock_guard lock(recording);
+            const std::scoped_lock lock(recording);
             outcomes[id] = outcome;
           });
       cluster_.gather(text_of(outcomes));
@@ -115,6 +115,7 @@ class Team {
     std::vector<std::string> programs;
     from_bytes(order, seconds, terms, programs);
     std::vector<Job> jobs;
+    jobs.reserve(terms.size());
     for (std::size_t i = 0; i < terms.size(); ++i)
       jobs.push_back({terms[i], Json::parse(programs[i])});
     return jobs;

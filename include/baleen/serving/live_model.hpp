@@ -63,7 +63,7 @@ class LiveModel {
       : LiveModel(Archive::load(path, read_model)) {}
 
   std::shared_ptr<const FittedModel> model() const {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return plan_->model;
   }
 
@@ -71,7 +71,7 @@ class LiveModel {
   /// suit some scorer's binding, this throws and nothing changes.
   void swap_in(FittedModel model) {
     std::shared_ptr<const serving::Plan> plan = plan_of(std::move(model));
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     std::vector<std::pair<std::shared_ptr<serving::Mailbox>, std::unique_ptr<serving::Engine>>>
         ready;
     for (const auto& each : mailboxes_) {
@@ -85,7 +85,7 @@ class LiveModel {
 
   /// For the scorers' constructors.
   std::shared_ptr<serving::Mailbox> subscribe(serving::Mailbox::Bind bind) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     auto mailbox = std::make_shared<serving::Mailbox>(plan_, std::move(bind));
     std::erase_if(mailboxes_, [](const auto& each) { return each.expired(); });
     mailboxes_.push_back(mailbox);

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -208,8 +209,8 @@ class RowCompiler {
   int constant_place(const List& bits) {
     const auto [known, is_new] = constant_places_.try_emplace(bits);
     if (!is_new) return known->second;
-    for (auto each = bits.rbegin(); each != bits.rend(); ++each)
-      code_.constants.push_back(std::bit_cast<float>(*each));
+    for (const int each : std::views::reverse(bits))
+      code_.constants.push_back(std::bit_cast<float>(each));
     return known->second = -plan::count_of(code_.constants);
   }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <ranges>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -128,11 +129,11 @@ inline Tensors gradients(const Tensor& loss, const Tensors& variables) {
   std::unordered_map<const Node*, detail::GradientSum> sums;
   std::unordered_map<const Node*, Tensor> totals;
   sums[loss.node()].add(broadcast(1, loss.shape()));
-  for (auto y = order.rbegin(); y != order.rend(); ++y) {
-    const Node& node = *y->node();
+  for (const Tensor& y : std::views::reverse(order)) {
+    const Node& node = *y.node();
     if (!sums.contains(&node)) continue;
     const Tensor g = totals[&node] = sums[&node].total(node.shape);
-    const Tensors whole = detail::input_gradients(*y, g);
+    const Tensors whole = detail::input_gradients(y, g);
     std::vector<Runs> reversed(node.inputs.size());
     for (const Run& run : node.runs) reversed[run.input].push_back(run.reversed());
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {

@@ -26,7 +26,7 @@ class Thresholds {
 
   explicit Thresholds(std::vector<double> rising)
       : exact_(std::move(rising)),
-        depth_(static_cast<int>(std::bit_width(exact_.size()))),
+        depth_(std::bit_width(exact_.size())),
         tree_((std::size_t{1} << depth_) + cpu::kShortestTable,
               std::numeric_limits<float>::infinity()) {
     for (std::size_t place = 1; place <= exact_.size(); ++place) {

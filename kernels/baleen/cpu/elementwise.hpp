@@ -6,8 +6,7 @@
 #include "baleen/cpu/saturating.hpp"
 #include "baleen/math/noise.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 template <class Primitive, class Operand>
 Vector value_of(const Operand& operand) {
@@ -118,5 +117,4 @@ BALEEN_KERNEL double sum_of_squares(const float* values, int count) {
   return result;
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

@@ -9,8 +9,7 @@
 #include "baleen/cpu/prefetch.hpp"
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 /// The tallest block that leaves registers for its operands.
 constexpr int block_height(int vectors) { return smaller(8, kRegisters * 3 / 4 / vectors); }
@@ -192,5 +191,4 @@ BALEEN_KERNEL void product(Strided left, Strided right, int height, int depth, i
   }
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

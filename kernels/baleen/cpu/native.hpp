@@ -11,8 +11,7 @@
 #define BALEEN_QUOTE(text) #text
 #define BALEEN_NAME_OF(macro) BALEEN_QUOTE(macro)
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 template <class... Each>
 constexpr KernelTable make_table(math::PrimitiveList<Each...> /*primitives*/) {
@@ -42,5 +41,4 @@ constexpr KernelTable make_table(math::PrimitiveList<Each...> /*primitives*/) {
 
 inline constexpr KernelTable kNativeKernels = make_table(math::Primitives{});
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

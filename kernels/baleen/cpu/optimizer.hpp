@@ -5,8 +5,7 @@
 
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 /// Calls change(weight) for the weights at `at` in a row of `width`.
 template <class Number, class Change>
@@ -92,5 +91,4 @@ BALEEN_KERNEL void update_rows(math::UpdateRule rule, Weights weights, RowGradie
   }
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

@@ -8,8 +8,7 @@
 
 #include "baleen/cpu/transpose.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 BALEEN_KERNEL void gather(RowSource source, float* tile, const int* writes, int width) {
   for (int top = 0; top < kTileRows; top += kLanes) {
@@ -74,5 +73,4 @@ BALEEN_KERNEL void scatter(const float* rows, int stride, const std::uint32_t* i
   });
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

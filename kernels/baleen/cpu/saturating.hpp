@@ -6,8 +6,7 @@
 
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 /// The highest power comes first.
 template <int Count>
@@ -40,5 +39,4 @@ inline Vector fast_tanh(const Vector& x) {
                     {7.7765279e-07F, 0.000328562895F, 0.0258769677F, 0.46714338F, 1.0F});
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

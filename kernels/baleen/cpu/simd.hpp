@@ -32,8 +32,7 @@
 #endif
 #define BALEEN_UNROLL _Pragma("GCC unroll 16")
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 using Vector = xsimd::batch<float>;
 using Doubles = xsimd::batch<double>;
@@ -94,5 +93,4 @@ void sweep(int rows, int width, const Body& body) {
 
 constexpr int smaller(int a, int b) { return a < b ? a : b; }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

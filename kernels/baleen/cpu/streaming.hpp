@@ -5,8 +5,7 @@
 
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 inline void stream_register(const Vector& x, float* to) {
 #if defined(__AVX512F__)
@@ -34,5 +33,4 @@ BALEEN_KERNEL void finish_streaming() {
 #endif
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

@@ -5,8 +5,7 @@
 
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 // load_quads fills quad q of a register from at(q), and store_quads is its inverse. zip_low and
 // zip_high interleave the lower and the upper halves of each quad of two registers.
@@ -77,5 +76,4 @@ void transpose_quads(const Read& read, const Write& write) {
   write(3, zip_high(zip_high(a, c), zip_high(b, d)));
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

@@ -145,6 +145,7 @@ BALEEN_FORMULA void run_stream(const Block& block, const Tile& tile, const Item*
   static_assert(kItemKinds <= 64);
   Item item = *stream;
   while (item.kind != ItemKind::kEnd) {
+    // NOLINTNEXTLINE(bugprone-switch-missing-default-case): all 64 are there.
     switch (static_cast<int>(item.kind) % 64) {
       BALEEN_16_CASES(0)
       BALEEN_16_CASES(16)

@@ -235,8 +235,8 @@ BALEEN_FORMULA const Member& move_in(const Block& block, const Member& original,
     move(program.staged, member.program.staged);
     move(program.uniforms, member.program.uniforms);
   }
-  const bool has_room =
-      (next - shared + program.shard_size) * sizeof(float) <= unsigned(launch.shared_bytes);
+  const bool has_room = (next - shared + program.shard_size) * sizeof(float) <=
+                        static_cast<unsigned>(launch.shared_bytes);
   if (has_room && launch.team == 1 && shards_for(program.padded_rows / kTileRows, true) == 1)
     share_out(block, 1, [&](int /*first*/) { member.shards = next; });
   block.sync();

@@ -35,7 +35,8 @@ struct Tile {
 
   BALEEN_FORMULA float& at(int column, int row) const {
     if (!is_in_shared_memory) {
-      if (column < kInSharedMemory) return homes[std::size_t{stride} * unsigned(column) + row];
+      if (column < kInSharedMemory)
+        return homes[std::size_t{stride} * static_cast<unsigned>(column) + row];
       column -= kInSharedMemory;
     }
     return *reinterpret_cast<float*>(reinterpret_cast<char*>(columns + row) + column);
@@ -92,7 +93,8 @@ BALEEN_FORMULA void load_rows(const Block& block, const Tile& tile, const Item& 
   float* to = &tile.at(tile.lists[item.a + i], first);
   const float* from[kRowsOfALane];
   for (int j = 0; j < kRowsOfALane; ++j)
-    from[j] = matrix + item.out + i + std::size_t{row_of(first + j * kApart)} * unsigned(item.b);
+    from[j] = matrix + item.out + i +
+              std::size_t{row_of(first + j * kApart)} * static_cast<unsigned>(item.b);
   if (tile.is_in_shared_memory) {
     for (int j = 0; j < kRowsOfALane; ++j) block.template fetch<1>(to + j * kApart, from[j]);
     return;
@@ -115,8 +117,9 @@ template <class Block>
 BALEEN_FORMULA void prefetch_field(const Tile& tile, const Item& item, const void* field,
                                    int distance, int lane) {
   const Feed& feed = tile.member.feed;
-  const unsigned position = unsigned(tile.first_position + tile.first_row) + distance + lane;
-  if (feed.rows == nullptr || position >= unsigned(feed.row_count)) return;
+  const unsigned position =
+      static_cast<unsigned>(tile.first_position + tile.first_row) + distance + lane;
+  if (feed.rows == nullptr || position >= static_cast<unsigned>(feed.row_count)) return;
   Block::prefetch(static_cast<const float*>(field) + item.out +
                   std::size_t{feed.rows[position]} * item.b + item.n - 1);
 }

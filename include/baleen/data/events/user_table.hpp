@@ -120,7 +120,7 @@ class UserTableBuilder {
     constexpr std::size_t kMostTypes = 8;
     std::vector<std::size_t> own(log_.types.size());
     for (const std::vector<std::size_t>& each : by_thread)
-      std::transform(own.begin(), own.end(), each.begin(), own.begin(), std::plus());
+      std::ranges::transform(own, each, own.begin(), std::plus());
     std::vector<std::string> types;
     std::vector<std::size_t> counts;
     std::tie(types, counts) = joined_counts(log_.types, own, cluster_);

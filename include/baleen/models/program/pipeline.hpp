@@ -79,7 +79,7 @@ inline bool learns_from_shards(const Json& program) {
 
 inline bool has_network(const Json& program) {
   const Json parts = program.value("parts", Json::object());
-  return is_network(program) || std::any_of(parts.begin(), parts.end(), has_network);
+  return is_network(program) || std::ranges::any_of(parts, has_network);
 }
 
 /// A limit under which every level survives that the program or any part could use.

@@ -78,7 +78,8 @@ inline Rows telling_columns(const Dataset& data, std::span<const Row> rows, Rows
     sample.push_back(rows[i]);
   const Correlations likeness(data.field("numbers"), sample, cluster);
   std::vector<double> shared(strengths.size());
-  for (auto next = places.begin(); next != places.begin() + std::ptrdiff_t(count); ++next) {
+  for (auto next = places.begin(); next != places.begin() + static_cast<std::ptrdiff_t>(count);
+       ++next) {
     std::iter_swap(next, std::ranges::max_element(next, places.end(), {}, [&](Row i) {
                      return strengths[i] * (1 - shared[i]);
                    }));

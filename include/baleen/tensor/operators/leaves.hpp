@@ -31,7 +31,9 @@ class WeightLimit {
 
   static void count(int weights) {
     WeightLimit* limit = current();
-    if (limit != nullptr && (limit->made_ += weights) > limit->most_)
+    if (limit == nullptr) return;
+    limit->made_ += weights;
+    if (limit->made_ > limit->most_)
       throw OverLimit(message("the network has more than ", limit->most_, " weights"));
   }
 
@@ -73,6 +75,7 @@ class Batch {
   Tensor operator[](const std::string& name) const {
     if (contains(name)) return fields_.at(name);
     std::vector<std::string> names;
+    names.reserve(fields_.size());
     for (const auto& field : fields_) names.push_back(field.first);
     fail("the batch has no field '", name, "'; it has: ", listed(names));
   }

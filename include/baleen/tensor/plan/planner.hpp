@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -100,8 +101,7 @@ class Planner {
   /// that need no gradient would be computed with the forward pass, and stashed beside it.
   static void put_off(std::vector<std::pair<Tensor, int>>& rows) {
     std::unordered_map<const Node*, int> due;
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-      auto& [tensor, stage] = *row;
+    for (auto& [tensor, stage] : std::views::reverse(rows)) {
       if (tensor.shape().batched() && due.contains(tensor.node())) stage = due[tensor.node()];
       for (const Tensor& input : tensor.node()->inputs) {
         int& first = due.try_emplace(input.node(), stage).first->second;

@@ -35,6 +35,7 @@ class Spills {
     for (int stage = 0; stage < count_of(programs); ++stage)
       add_reloads(programs[stage], stage, present_in);
     std::vector<int> constants;
+    constants.reserve(plan_.constants.size());
     for (const ConstantColumn& constant : plan_.constants) constants.push_back(constant.place);
     for (Steps& program : programs) {
       for (Step& step : std::exchange(program, {})) {

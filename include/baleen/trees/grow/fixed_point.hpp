@@ -109,7 +109,7 @@ class FixedPoint {
     const auto step = [](double total, int bits) {
       return std::ldexp(1.0, std::ilogb(std::max(total, 1e-200)) + 2 - bits);
     };
-    const auto row_bits = static_cast<int>(std::bit_width(cluster_->count(count)));
+    const auto row_bits = std::bit_width(cluster_->count(count));
     grid_ = {step(size.value, cpu::Grid::kSumBits),
              step(size.weight, std::min(cpu::Grid::kSumBits, 62 - row_bits)), row_bits};
   }

@@ -131,8 +131,7 @@ class ByteInputs {
 
   static void tidy(Source& source) {
     std::ranges::sort(source.rising);
-    source.rising.erase(std::unique(source.rising.begin(), source.rising.end()),
-                        source.rising.end());
+    source.rising.erase(std::ranges::unique(source.rising).begin(), source.rising.end());
     source.sorted = source.rising.size();
   }
 

@@ -7,8 +7,7 @@
 
 #include "baleen/cpu/learners/lookup.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 inline std::uint8_t exact_bin(const Thresholds& thresholds, double value) {
   if (value != value) return 0;
@@ -101,5 +100,4 @@ BALEEN_KERNEL void score_block(const BlockJob& job) {
   }
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

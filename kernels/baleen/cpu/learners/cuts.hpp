@@ -5,8 +5,7 @@
 #include "baleen/cpu/learners/table.hpp"
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 /// The running totals of a stretch of groups. Adding an integer below 2^51 to the bits of kBias
 /// gives the double kBias + that integer, so the totals become doubles with no conversion.
@@ -104,5 +103,4 @@ BALEEN_KERNEL Cut best_cut(const CutJob& job, const CutRules& given_rules) {
   return best;
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

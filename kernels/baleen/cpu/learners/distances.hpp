@@ -3,8 +3,7 @@
 #include "baleen/cpu/learners/table.hpp"
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 /// From Height queries to one column of points in a tile. Differences are squared one by one: the
 /// form |x|^2 + |z|^2 - 2 x.z would cancel for near neighbours.
@@ -49,7 +48,8 @@ BALEEN_KERNEL void distances(const DistanceJob& job) {
 BALEEN_KERNEL int first_below(const float* values, int at, int count, float limit) {
   for (; at < count; ++at) {
     while (at % kLanes == 0 && !xsimd::any(load<Vector>(values + at) < Vector(limit))) {
-      if ((at += kLanes) == count) return count;
+      at += kLanes;
+      if (at == count) return count;
     }
     if (values[at] < limit) break;
   }
@@ -79,5 +79,4 @@ BALEEN_KERNEL void add_scaled(const float* values, double factor, double* sums, 
   }
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

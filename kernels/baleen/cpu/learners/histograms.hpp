@@ -6,8 +6,7 @@
 #include "baleen/cpu/learners/table.hpp"
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 using SumsRegister = xsimd::batch<std::int64_t, Quad::arch_type>;
 
@@ -80,5 +79,4 @@ BALEEN_KERNEL int drain(const FillJob& job, int which, int bins, Sums* groups,
   return count;
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

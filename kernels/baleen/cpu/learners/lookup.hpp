@@ -8,8 +8,7 @@
 #include "baleen/cpu/learners/table.hpp"
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 using Indices = xsimd::batch<std::int32_t>;
 
@@ -86,5 +85,4 @@ Vector lookup(const float* table, const Indices& index) {
 
 #endif
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

@@ -12,8 +12,7 @@
 #include "baleen/cpu/learners/scaling.hpp"
 #include "baleen/cpu/learners/walks.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 template <class... Criterion, class... Objective>
 constexpr LearnerKernels make_learner_table(math::TypeList<Criterion...> /*criteria*/,
@@ -37,5 +36,4 @@ constexpr LearnerKernels make_learner_table(math::TypeList<Criterion...> /*crite
 inline constexpr LearnerKernels kNativeLearnerKernels =
     make_learner_table(math::Criteria{}, math::Objectives{});
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

@@ -3,8 +3,7 @@
 #include "baleen/cpu/learners/table.hpp"
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 /// Calls body(place, scores, labels, weights) for each register of rows.
 template <class Objective, class Body>
@@ -33,5 +32,4 @@ BALEEN_KERNEL void losses(const ObjectiveJob& job, float* result) {
   });
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

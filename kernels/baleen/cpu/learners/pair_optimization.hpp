@@ -6,8 +6,7 @@
 #include "baleen/cpu/learners/table.hpp"
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 /// Finds the first place of the largest of the values that it is shown.
 class Largest {
@@ -83,5 +82,4 @@ BALEEN_KERNEL int optimize_pairs(const DualJob& given) {
   }
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

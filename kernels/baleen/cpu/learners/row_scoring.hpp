@@ -7,8 +7,7 @@
 
 #include "baleen/cpu/learners/lookup.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 inline auto shares_bits(const Indices& a, const Indices& b) { return (a & b) != Indices(0); }
 
@@ -76,5 +75,4 @@ BALEEN_KERNEL void score_row(const RowJob& job) {
   score_lanes<kShortestTable>(copy);
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

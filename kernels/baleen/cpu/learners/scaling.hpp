@@ -4,8 +4,7 @@
 #include "baleen/cpu/simd.hpp"
 #include "baleen/math/scaling.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 BALEEN_KERNEL void scale_numbers(const ScaleGroup* scales, int groups, double clip, double* values,
                                  int rows) {
@@ -26,5 +25,4 @@ BALEEN_KERNEL void scale_numbers(const ScaleGroup* scales, int groups, double cl
   }
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

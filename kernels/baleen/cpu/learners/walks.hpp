@@ -8,8 +8,7 @@
 #include "baleen/cpu/learners/table.hpp"
 #include "baleen/cpu/simd.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 BALEEN_KERNEL void walk(const WalkJob& given) {
   constexpr int kTurns = 4;
@@ -35,5 +34,4 @@ BALEEN_KERNEL void walk(const WalkJob& given) {
   }
 }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA

@@ -4,8 +4,7 @@
 #include "baleen/cpu/gemm.hpp"
 #include "baleen/cpu/one_row/code.hpp"
 
-namespace baleen::cpu {
-inline namespace BALEEN_ISA {
+namespace baleen::cpu::inline BALEEN_ISA {
 
 inline Vector operand_at(const float* values, int operand, int at) {
   const float* first = values + (operand >> 1);
@@ -82,5 +81,4 @@ void run_operations(const RowRun& run, math::PrimitiveList<Each...> /*primitives
 
 inline void run_row(const RowRun& run) { run_operations(run, math::Primitives{}); }
 
-}  // namespace BALEEN_ISA
-}  // namespace baleen::cpu
+}  // namespace baleen::cpu::inline BALEEN_ISA
