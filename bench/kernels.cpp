@@ -168,7 +168,7 @@ Tensor detector_loss(const Tensor& x, const Tensor& y) {
   return mean(math::joint_kl(column(x, 0), column(x, 1), math::whale_target<Tensor>(y, 50)));
 }
 
-const bool kRegistered = [] {
+const bool kKernelsAreRegistered = [] {
   const auto add = [](const char* name, auto... arguments) {
     return benchmark::RegisterBenchmark(name, arguments...)
         ->UseRealTime()

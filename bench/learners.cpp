@@ -129,7 +129,7 @@ void add(const char* name, const auto& body) {
   benchmark::RegisterBenchmark(name, body)->UseRealTime()->Unit(benchmark::kMicrosecond);
 }
 
-[[maybe_unused]] const bool kRegistered = [] {
+[[maybe_unused]] const bool kLearnersAreRegistered = [] {
   using benchmark::State;
   add("fit/boost",
       [](State& state) { fit(state, 500000, 100, BoostOptions{.shape = TreeShape::kDepthWise}); });

@@ -29,7 +29,7 @@ void train_step(benchmark::State& state, const Workload& workload) {
   state.SetLabel(cpu::kernels().instruction_set);
 }
 
-const bool kRegistered = [] {
+const bool kStepsAreRegistered = [] {
   for (const Workload& workload : workloads()) {
     if (workload.models > 1) continue;
     benchmark::RegisterBenchmark(message("train_step/", workload.name).c_str(), train_step,

@@ -1,7 +1,7 @@
-# Built as a user would build them: from the headers alone, with no other flags.
 foreach(name expltv own_model purchase_decisions)
   add_executable(example-${name} ${name}.cpp)
-  target_link_libraries(example-${name} PRIVATE baleen::baleen)
+  target_link_libraries(example-${name} PRIVATE baleen::compiled)
+  target_compile_options(example-${name} PRIVATE -O1)
   add_test(NAME example.${name} COMMAND example-${name})
 endforeach()
 

@@ -7,7 +7,7 @@ endif()
 include(GoogleTest)
 
 # One program for each folder, shaped like include/baleen. Its files are compiled as one, so that
-# the library's templates are compiled once; their names must therefore differ.
+# the library's templates are compiled once. All are linted as one, so their names must differ.
 function(baleen_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(baleen-${folder}-tests ${sources})
@@ -58,8 +58,20 @@ endif()
 add_subdirectory(docs)
 add_subdirectory(embedding)
 
-# Scripts build these in their own ways. The target only tells clang-tidy how to read them.
-add_library(baleen-scripted OBJECT EXCLUDE_FROM_ALL fuzz/loaders.cpp embedding/consumer/main.cpp
-            embedding/consumer/serve.cpp ../bench/perceptron.cpp)
-target_include_directories(baleen-scripted PRIVATE .)
-target_link_libraries(baleen-scripted PRIVATE baleen::compiled)
+# A target that only tells clang-tidy to read some files as one, so that it reads the library once.
+# Each file's main() gets a name of its own.
+function(baleen_lint_together name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_UNIQUE_ID main)
+  target_include_directories(${name} PRIVATE .)
+  target_compile_options(${name} PRIVATE -Wno-return-type)
+  target_link_libraries(${name} PRIVATE baleen::baleen $<TARGET_NAME_IF_EXISTS:baleen::mpi>
+                        $<TARGET_NAME_IF_EXISTS:baleen::http> $<TARGET_NAME_IF_EXISTS:baleen-cuda>)
+endfunction()
+
+baleen_lint_together(baleen-linted-programs fuzz/*.cpp embedding/*.cpp embedding/consumer/*.cpp
+                     ${PROJECT_SOURCE_DIR}/examples/*.cpp ${PROJECT_SOURCE_DIR}/bench/*.cpp)
+baleen_lint_together(baleen-linted-tests */*_test.cpp)
+target_compile_definitions(baleen-linted-tests PRIVATE BALEEN_COMPILED BALEEN_SOURCE="." BALEEN_TOOL="baleen"
+                                                       BALEEN_MPIRUN="mpirun")

@@ -75,6 +75,17 @@ check_headers() {
       -Iinclude -Ikernels -isystem "$(mpicxx --showme:incdirs | cut -d ' ' -f 1)" -x c++ /dev/null -include
 }
 
+check_blocks() {
+  cmake -S . -B build
+  printf '%s\0' build/tests/docs/*/block.cpp |
+    xargs -0 -n 1 -P "$(nproc)" g++ -std=c++23 -fsyntax-only -DBALEEN_COMPILED -Iinclude -Ikernels
+}
+
+check_benchmarks() {
+  cmake -S . -B build
+  build baleen-bench baleen-bench-{cluster,serving,sweep}
+}
+
 check_new_xsimd() {
   local LIBRARY=(tensor trees classic)
   need_conda build/xsimd xsimd
@@ -94,7 +105,7 @@ check_peers() {
 }
 
 need_test_tools
-[ $# -gt 0 ] || set -- asan tsan clang new_xsimd old_x86 arm headers fuzz package peers
+[ $# -gt 0 ] || set -- asan tsan clang new_xsimd old_x86 arm headers blocks benchmarks fuzz package peers
 for check in "$@"; do
   echo "== $check"
   "check_$check"

@@ -13,10 +13,10 @@ sources '*.sh' .ci/run | xargs -0 shellcheck -x
 build/linters/bin/ruff check .
 build/linters/bin/ruff format --check .
 sources 'bench/*.py' 'examples/*.py' | MYPYPATH=bench xargs -0 build/linters/bin/mypy --explicit-package-bases
-# Files that are compiled as one are linted as one, so that their headers are read once.
+# Files that CMake has joined are linted as one, so that their headers are read once.
 units() {
   local joined
-  mapfile -t joined < <(find "$PWD"/build/{tests,tools} -name 'unity_*.cxx')
+  mapfile -t joined < <(find "$PWD"/build/{tests/CMakeFiles/baleen-linted-*,tools} -name 'unity_*.cxx')
   printf '%s\0' "${joined[@]}"
   sources '*.cpp' | grep -zvxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${joined[@]}")
 }

@@ -1,7 +1,7 @@
 # baleen::compiled: the kernels, built once for each instruction set and chosen at run time, and
-# the planner and the training loop.
+# the planner and the training code.
 
-add_library(baleen-compiled STATIC dispatch.cpp precompiled.cpp)
+add_library(baleen-compiled STATIC models.cpp dispatch.cpp precompiled.cpp)
 add_library(baleen::compiled ALIAS baleen-compiled)
 target_link_libraries(baleen-compiled PUBLIC baleen::baleen)
 target_compile_definitions(baleen-compiled PUBLIC BALEEN_COMPILED)

@@ -8,7 +8,7 @@
 namespace baleen::test {
 namespace {
 
-const Task kTask{.target = "y", .ignore = {"mean"}};
+const Task kBlindTask{.target = "y", .ignore = {"mean"}};
 
 /// The standardised numbers and the one-hot levels of each row, written out.
 std::vector<std::vector<double>> design(const Schema& schema, const Encoder& encoder,
@@ -53,7 +53,7 @@ TEST(Linear, PoissonRegressionFitsAPublishedTable) {
 TEST(Linear, ThePenalisedGradientVanishesForEveryFamily) {
   Table table = mixed_table(9000, 1);
   table.add_numbers("w", generated(9000, [](int i) { return 1 + i % 4; }));
-  Task task = kTask;
+  Task task = kBlindTask;
   task.weight = "w";
   for (const Regression family :
        {Regression::kRidge, Regression::kLogistic, Regression::kPoisson}) {
@@ -89,7 +89,7 @@ TEST(Linear, SeparableClassesAndBadTablesEndWell) {
                "negative in row 1");
   EXPECT_ERROR(learn(table, {.target = "x"}, LinearOptions{Regression::kLogistic}),
                "only one class");
-  EXPECT_ERROR(learn(mixed_table(20000, 1, 9000), kTask, LinearOptions()),
+  EXPECT_ERROR(learn(mixed_table(20000, 1, 9000), kBlindTask, LinearOptions()),
                "at most 4000 coefficients");
 }
 
@@ -118,7 +118,7 @@ TEST(Svm, MeetsTheOptimalityConditionsOfAKernelWrittenOut) {
                              .degree = 3,
                              .balance = false,
                              .cache_megabytes = 0};
-    const auto svm = learn(table, kTask, options);
+    const auto svm = learn(table, kBlindTask, options);
     const classic::Machine& machine = svm.model.machine;
     const auto rows = design(svm.schema, svm.model.encoder, table);
     std::vector<double> coefficients(rows.size());
@@ -172,13 +172,14 @@ TEST(Svm, RefusesWhatItCannotLearn) {
   EXPECT_ERROR(learn(large.take(Rows{0, 2}), {.target = "y"}, SvmOptions()), "only one class");
   EXPECT_ERROR(learn(large.take(all_rows(4)), {.target = "y"}, SvmOptions()),
                "needs 3 rows of each class");
-  EXPECT_ERROR(learn(mixed_table(300, 1), kTask, SvmOptions{SvmKernel::kPolynomial, 1, 1e9, 10}),
-               "does not converge");
+  EXPECT_ERROR(
+      learn(mixed_table(300, 1), kBlindTask, SvmOptions{SvmKernel::kPolynomial, 1, 1e9, 10}),
+      "does not converge");
 }
 
 TEST(Svm, TheBiasIsSteadyWhenEveryPointIsAtItsBound) {
   for (const std::size_t rows : {300, 301, 302, 450}) {
-    EXPECT_NEAR(learn(mixed_table(rows, 1), kTask, SvmOptions{.cost = 0.03125, .gamma = 3e-5})
+    EXPECT_NEAR(learn(mixed_table(rows, 1), kBlindTask, SvmOptions{.cost = 0.03125, .gamma = 3e-5})
                     .model.machine.bias,
                 0, 0.01)
         << rows;

@@ -7,9 +7,9 @@
 namespace baleen::test {
 namespace {
 
-class Outputs : public Tool {
+class OutputFiles : public Tool {
  protected:
-  Outputs() {
+  OutputFiles() {
     train("users.csv");
     write("scores.csv", "old scores");
     model = read("model");
@@ -24,7 +24,7 @@ class Outputs : public Tool {
   std::string model;
 };
 
-TEST_F(Outputs, AFullDiskLeavesTheOldFiles) {
+TEST_F(OutputFiles, AFullDiskLeavesTheOldFiles) {
   const std::string limited = "ulimit -f 2; '" BALEEN_TOOL "' ";
   expect_refusal(shell(limited + "train users.csv --target ltv --set epochs=1 --out model"),
                  "File too large");
@@ -34,7 +34,7 @@ TEST_F(Outputs, AFullDiskLeavesTheOldFiles) {
   expect_nothing_changed();
 }
 
-TEST_F(Outputs, CtrlCInTheMiddleOfWritingLeavesTheOldFile) {
+TEST_F(OutputFiles, CtrlCInTheMiddleOfWritingLeavesTheOldFile) {
   // The input never ends. A shell would start a job in the background deaf to Ctrl-C.
   const Result result = shell(
       "(head -1 users.csv; yes 1,US,2026-03-10,1.5,0) | env --default-signal=INT '" BALEEN_TOOL

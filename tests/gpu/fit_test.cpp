@@ -10,7 +10,7 @@ namespace baleen::test {
 namespace {
 
 /// One short table, one that is taller than a batch, dropout, and a layer for the library.
-Tensor sample_loss(const Batch& batch, int width = 50) {
+Tensor fields_loss(const Batch& batch, int width = 50) {
   const WeightSeed seed(1);
   const Tensor fields = flatten(FieldEmbeddings({kSampleLevels, 500, 500}, 13)(batch["ids"]));
   const Mlp tower({45, width, 3}, {.activation = gelu, .dropout = 0.2});
@@ -57,7 +57,7 @@ double train_on_cpu(const FitJob& job) {
 class GpuFit : public OnGpu {
  protected:
   FitJob job(const FitOptions& options, int width = 50) const {
-    return {sample_loss(Batch(data), width), {&data, all_rows(data.rows())}, {}, options};
+    return {fields_loss(Batch(data), width), {&data, all_rows(data.rows())}, {}, options};
   }
 
   static std::vector<float> trained(const FitJob& one, Device& where) {
@@ -164,7 +164,7 @@ TEST_P(GpuFit, OneSeedGivesTheSameBitsWithMoreModelsThanMultiprocessors) {
 
 TEST_P(GpuFit, StopsEarlyAndReturnsTheBestWeights) {
   const Dataset held_out = sample_data(60, 2);
-  Tensor loss = sample_loss(Batch(data), 8);
+  Tensor loss = fields_loss(Batch(data), 8);
   const FitReport report = fit([&](const Batch&) { return loss; }, data,
                                {.epochs = 200,
                                 .optimizer = adam(0.05),
@@ -297,7 +297,7 @@ TEST_F(GpuPlanning, TheHostDoesNotWaitForEachStep) {
   const Dataset data = sample_data(300);
   const auto waits_with = [&](int batch_size) {
     host->waits = 0;
-    fit_on_host(sample_loss(Batch(data), 4), data, batch_size);
+    fit_on_host(fields_loss(Batch(data), 4), data, batch_size);
     return host->waits;
   };
   EXPECT_EQ(waits_with(3), waits_with(300));
@@ -315,7 +315,7 @@ TEST_F(GpuPlanning, ATableLargerThanDeviceMemoryStreamsAndAModelThatLargeIsRefus
 
 TEST(Population, ModelsMustBeIndependent) {
   const Dataset data = sample_data(9);
-  const FitJob job{sample_loss(Batch(data)), {&data, all_rows(9)}};
+  const FitJob job{fields_loss(Batch(data)), {&data, all_rows(9)}};
   CpuDevice cpu(1);
   EXPECT_ERROR(fit_population(std::vector{job, job}, cpu), "cannot share a parameter");
 }

@@ -1,3 +1,4 @@
+#include "baleen/models/program/formulas.hpp"
 #include "baleen/models/train.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"

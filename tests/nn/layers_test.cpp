@@ -5,7 +5,7 @@
 namespace baleen::test {
 namespace {
 
-using Values = std::vector<double>;
+using Numbers = std::vector<double>;
 
 TEST(FactorizationMachine, SumsTheProductsOfAllPairsOfFields) {
   const Dataset data = Dataset().add_numbers("v", {1, 2, 3, 4, 5, 6}, 6);
@@ -17,7 +17,7 @@ TEST(MixtureOfExperts, GateSharesSumToOneAndBlendTheExperts) {
   const Dataset data = sample_data(5);
   const Tensor x = Batch(data)["x"];
   const MixtureOfExperts mixture(3, {6, 1}, {.output_gain = 0});
-  EXPECT_TRUE(close(evaluate(sum(mixture.gate(x), 1), data), Values(5, 1), 1e-6));
+  EXPECT_TRUE(close(evaluate(sum(mixture.gate(x), 1), data), Numbers(5, 1), 1e-6));
   float output = 0;
   for (const Tensor& each : parameters_of({mixture(x)})) {
     if (each.shape() == Shape{1}) each.mutable_values()[0] = ++output;
@@ -59,7 +59,7 @@ TEST(Ziln, TheFormulaOnTensorsGivesEachRowItsOwnLoss) {
   const Dataset data = Dataset().add_numbers("y", {0, 10});
   const Tensor y = Batch(data)["y"];
   const auto losses = math::ziln<Tensor>(y * 0 + 0.5, 1, math::softplus(0.3), y);
-  EXPECT_TRUE(close(evaluate(losses, data), Values{0.9740770, 4.7004576}, 1e-6));
+  EXPECT_TRUE(close(evaluate(losses, data), Numbers{0.9740770, 4.7004576}, 1e-6));
 }
 
 TEST(Ziln, TheMeanIsBoundedWhereFloat32WouldOverflow) {  // T1

@@ -11,7 +11,7 @@
 namespace baleen::test {
 namespace {
 
-using Outputs = std::vector<std::vector<float>>;
+using Results = std::vector<std::vector<float>>;
 
 Tensors with_gradients(const Tensor& loss, const Tensors& parameters) {
   Tensors outputs = gradients(loss, parameters);
@@ -19,7 +19,7 @@ Tensors with_gradients(const Tensor& loss, const Tensors& parameters) {
   return outputs;
 }
 
-Outputs execute(const Tensors& outputs, const Dataset& data, const Rows& rows, int threads,
+Results execute(const Tensors& outputs, const Dataset& data, const Rows& rows, int threads,
                 const plan::Options& options = {},
                 const cpu::KernelTable& kernels = cpu::kernels()) {
   ThreadPool pool(threads);
@@ -27,7 +27,7 @@ Outputs execute(const Tensors& outputs, const Dataset& data, const Rows& rows, i
   // An earlier, larger batch must leave nothing behind.
   executor.run(data, Rows(rows.size() + 70, 0));
   executor.run(data, rows);
-  Outputs values;
+  Results values;
   for (int i = 0; i < plan::count_of(outputs); ++i) {
     const Shape& shape = outputs[i].shape();
     values.emplace_back((shape.batched() ? rows.size() : 1) * shape.size());
@@ -36,7 +36,7 @@ Outputs execute(const Tensors& outputs, const Dataset& data, const Rows& rows, i
   return values;
 }
 
-void expect_like_reference(const Outputs& actual, const Tensors& outputs, Reference& reference) {
+void expect_like_reference(const Results& actual, const Tensors& outputs, Reference& reference) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     EXPECT_TRUE(close(actual[i], reference(outputs[i]), 5e-5)) << "output " << i;
   }
@@ -77,7 +77,7 @@ TEST(Executor, PlannedFusedThreadedStepsMatchTheReferenceOnRandomGraphs) {
     const plan::Options options{.largest_shard_product = seed % 2 == 0 ? 1 << 14 : 30};
     const cpu::KernelTable& kernels = *tables[seed % tables.size()];
 
-    const Outputs serial = execute(planned, data, rows, 1, options, kernels);
+    const Results serial = execute(planned, data, rows, 1, options, kernels);
     Reference reference(data, rows);
     expect_like_reference(serial, with_gradients(loss, parameters), reference);
     EXPECT_EQ(execute(planned, data, rows, 3, options, kernels), serial);
@@ -110,7 +110,7 @@ TEST(Executor, ErfAndTanhMatchTheStandardLibraryAndNeverPassOne) {
   const Dataset data = Dataset().add_numbers("x", x);
   const Tensor input = Batch(data)["x"];
   for (const cpu::KernelTable* kernels : cpu::supported_kernels()) {
-    const Outputs y = execute({erf(input), tanh(input), erf(log(input)), tanh(log(input))}, data,
+    const Results y = execute({erf(input), tanh(input), erf(log(input)), tanh(log(input))}, data,
                               all_rows(x.size()), 1, {}, *kernels);
     for (std::size_t i = 0; i < x.size(); ++i) {
       const Doubles exact{std::erf(double{x[i]}), std::tanh(double{x[i]})};
@@ -195,7 +195,7 @@ TEST(Executor, DropoutKeepsTheMeanAndItsGradientUsesTheSameMask) {
   const Tensor w = parameter({2}, {1, 1});
   const Tensor dropped = dropout(broadcast(w, {kBatch, 2}), 0.25);
   const Tensors outputs{dropped, mean(dropped, 0), gradients(mean(dropped) * 2, {w})[0]};
-  const Outputs values = execute(outputs, data, all_rows(4000), 2, {.training = true});
+  const Results values = execute(outputs, data, all_rows(4000), 2, {.training = true});
   EXPECT_NEAR(static_cast<double>(std::ranges::count(values[0], 0.0F)) / 8000, 0.25, 0.015);
   EXPECT_TRUE(close(values[1], Doubles{1, 1}, 0.03));
   EXPECT_TRUE(close(values[2], values[1], 1e-5));

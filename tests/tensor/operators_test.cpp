@@ -7,10 +7,10 @@
 namespace baleen::test {
 namespace {
 
-using Values = std::vector<double>;
+using Numbers = std::vector<double>;
 
 #define EXPECT_VALUES(tensor, ...) \
-  EXPECT_TRUE(close(evaluate(tensor, data), Values{__VA_ARGS__}, 1e-6))
+  EXPECT_TRUE(close(evaluate(tensor, data), Numbers{__VA_ARGS__}, 1e-6))
 
 class Operators : public testing::Test {
  protected:

@@ -41,10 +41,8 @@ class CpuFitRun final : public FitRun {
   void validate(std::span<Trainee* const> trainees) override {
     trainees[0]->progress.losses.validation_loss =
         job_.validation_loss([&](int /*step*/, std::span<const Row> rows) {
-          float loss = 0;
           validator_->run(*job_.validation.data, rows);
-          validator_->copy_output(0, &loss);
-          return loss;
+          return validator_->number(0);
         });
   }
 

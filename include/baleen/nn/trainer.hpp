@@ -46,7 +46,7 @@ class Trainer {
     float loss = 0;
     if (!rows.empty()) {
       executor_.run(data, rows, math::mix(noise_key_, steps_));
-      executor_.copy_output(plan::count_of(parameters_), &loss);
+      loss = executor_.number(plan::count_of(parameters_));
     }
     if (shared_)
       loss = shared_->combine(rows.size(), loss, [&](int index, int width) {

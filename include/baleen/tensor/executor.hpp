@@ -55,6 +55,9 @@ class Executor {
     std::copy_n(memory_.read(output.address), output.shape.size(), to);
   }
 
+  /// An output of the last run that is one number, such as a loss.
+  float number(int index) { return *memory_.read(plan_.outputs[index].address); }
+
   /// An unbatched output of the last run, in place, as rows of `width` floats. If the plan allows
   /// sparse outputs, these may be only the touched rows of a table.
   cpu::RowGradients output_rows(int index, int width) {

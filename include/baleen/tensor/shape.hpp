@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
@@ -80,7 +81,8 @@ class Shape {
 
   Shape inserting(int axis, int length) const {
     std::vector<int> longer = lengths_;
-    longer.insert(longer.begin() + axis, length);
+    longer.push_back(length);
+    std::rotate(longer.begin() + axis, longer.end() - 1, longer.end());
     return Shape(std::move(longer));
   }
 

@@ -11,7 +11,7 @@
 #include "baleen/cpu/native.hpp"
 #endif
 
-namespace baleen::cpu {
+namespace baleen::cpu {  // NOLINT(modernize-concat-nested-namespaces)
 
 #ifdef BALEEN_COMPILED
 

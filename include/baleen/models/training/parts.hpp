@@ -17,9 +17,6 @@
 
 namespace baleen::detail {
 
-/// Defined in train.hpp: a part is a whole model.
-inline Trained train_model(const Table& table, const TrainOptions& options, Context context);
-
 /// What a part learns of a label; NaN leaves the row out.
 inline double part_label(program::PartLabel kind, double y) {
   switch (kind) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "baleen/core/precompiled.hpp"
 #include "baleen/data/horizons.hpp"
 #include "baleen/data/splits.hpp"
 #include "baleen/metrics/leaks.hpp"
@@ -29,6 +30,10 @@ struct Context {
   bool is_part = false;
   Checkpoint* checkpoint = nullptr;
 };
+
+/// Trains a model, or a part, which is a whole model too. It is defined in train_model.hpp.
+BALEEN_PRECOMPILED Trained train_model(const Table& table, const TrainOptions& options,
+                                       Context context);
 
 class TrainingSetup : public Trained {
  public:

@@ -8,7 +8,7 @@
 #include "baleen/cpu/one_row/native.hpp"
 #endif
 
-namespace baleen::cpu {
+namespace baleen::cpu {  // NOLINT(modernize-concat-nested-namespaces)
 
 #ifdef BALEEN_COMPILED
 inline namespace compiled {
