@@ -1,4 +1,5 @@
 #include "baleen/models/train.hpp"
+#include "baleen/nn.hpp"
 #include "baleen/nn/trainer.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"

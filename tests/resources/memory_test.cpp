@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "baleen/models/train.hpp"
+#include "baleen/nn.hpp"
 #include "baleen/nn/trainer.hpp"
 #include "baleen/search/journal.hpp"
 #include "baleen/trees/row_scorer.hpp"
