@@ -42,6 +42,8 @@ baleen_add_tests(gpu baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen-cuda>)
 baleen_add_tests(search baleen::compiled $<TARGET_NAME_IF_EXISTS:baleen::http>)
 
 if(rapidcheck_FOUND)
+  # It uses std::aligned_storage, which C++23 deprecates.
+  target_compile_options(rapidcheck INTERFACE -Wno-deprecated-declarations)
   baleen_add_tests(data baleen::baleen rapidcheck)
   baleen_add_tests(metrics baleen::baleen rapidcheck)
 endif()
@@ -73,5 +75,6 @@ endfunction()
 baleen_lint_together(baleen-linted-programs fuzz/*.cpp embedding/*.cpp embedding/consumer/*.cpp
                      ${PROJECT_SOURCE_DIR}/examples/*.cpp ${PROJECT_SOURCE_DIR}/bench/*.cpp)
 baleen_lint_together(baleen-linted-tests */*_test.cpp)
+target_link_libraries(baleen-linted-tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 target_compile_definitions(baleen-linted-tests PRIVATE BALEEN_COMPILED BALEEN_SOURCE="." BALEEN_TOOL="baleen"
                                                        BALEEN_MPIRUN="mpirun")

@@ -10,8 +10,8 @@ namespace {
 using testing::ElementsAre;
 
 /// A record batch over the caller's buffers, which skips its first row.
-struct Batch {
-  explicit Batch(std::int64_t rows) {
+struct RecordBatch {
+  explicit RecordBatch(std::int64_t rows) {
     schema.format = "+s";
     array.offset = 1;
     array.length = rows - 1;
@@ -51,7 +51,7 @@ TEST(ArrowImport, ReadsNumbersTimesAndNullsAtAnOffset) {
   const float reals[]{9, 1.5F, 2.5F};
   const std::int64_t micros[]{0, 43'200'000'000, -86'400'000'000};
   const std::int64_t cents[]{0, 0, 499, 0, -150, -1};
-  Batch batch(3);
+  RecordBatch batch(3);
   batch.add("real", "f", {&bits, reals});
   batch.add("flag", "b", {nullptr, &bits});
   batch.add("time", "tsu:UTC", {nullptr, micros});
@@ -70,7 +70,7 @@ TEST(ArrowImport, ReadsEveryKindOfTextAndKeepsLongIdsExact) {
   const std::int8_t codes[]{0, 2, 0};
   const std::int64_t ids[]{0, 9007199254740993, 9007199254740992};
   const std::int32_t views[]{0, 0, 0, 0, 2, 'o' | 'k' << 8, 0, 0, 13, 0, 0, 2};
-  Batch batch(3);
+  RecordBatch batch(3);
   batch.add("text", "u", {nullptr, offsets, "USDEBR"});
   batch.add("view", "vu", {nullptr, views, "..thirteen long"});
   batch.add("id", "l", {nullptr, ids});
@@ -85,7 +85,7 @@ TEST(ArrowImport, ReadsEveryKindOfTextAndKeepsLongIdsExact) {
 }
 
 TEST(ArrowImport, NamesAColumnOfAnotherType) {
-  Batch batch(2);
+  RecordBatch batch(2);
   batch.add("items", "+l", {nullptr});
   EXPECT_ERROR(table_from_arrow(batch.schema, batch.array),
                "column 'items' has the Arrow type '+l'");
@@ -93,7 +93,7 @@ TEST(ArrowImport, NamesAColumnOfAnotherType) {
 
 /// Gives one batch twice, then ends or fails.
 struct Source {
-  Batch batch{3};
+  RecordBatch batch{3};
   int last_status = 0;
   int given = 0;
   int released = 0;
