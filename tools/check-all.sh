@@ -59,14 +59,13 @@ check_arm() {
   need_conda build/cross gxx_impl_linux-aarch64
   mkdir -p build/arm/include
   ln -sfn /usr/include/xsimd /usr/include/nlohmann build/arm/include
-  local gtest=/usr/src/googletest
-  build/cross/bin/aarch64-conda-linux-gnu-g++ -std=c++23 -O1 -static -pthread -Iinclude -Ikernels -Itests -Ibuild/arm/include \
-    -I"$gtest"/google{test,mock}{,/include} \
-    "$gtest"/googletest/src/gtest{-all,_main}.cc \
-    "$gtest"/googlemock/src/gmock-all.cc tests/tensor/{executor,operators}_test.cpp tests/nn/trainer_test.cpp \
-    tests/trees/scoring_test.cpp tests/classic/models_test.cpp tests/tensor/one_row_test.cpp \
-    -o build/arm/tests
-  qemu-aarch64 build/arm/tests --gtest_brief=1
+  local gtest=/usr/src/googletest compiler=build/cross/bin/aarch64-conda-linux-gnu-g++
+  printf '#include "%s_test.cpp"\n' tensor/{executor,operators,one_row} nn/trainer trees/scoring \
+    classic/models >build/arm/tests.cpp
+  $compiler -std=c++23 -O1 -static-libstdc++ -static-libgcc -pthread -Iinclude -Ikernels -Itests \
+    -Ibuild/arm/include -I"$gtest"/google{test,mock}{,/include} "$gtest"/googletest/src/gtest{-all,_main}.cc \
+    "$gtest"/googlemock/src/gmock-all.cc build/arm/tests.cpp -o build/arm/tests
+  qemu-aarch64 -L "$($compiler -print-sysroot)" build/arm/tests --gtest_brief=1
 }
 
 check_headers() {
