@@ -18,7 +18,7 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
 endif()
 find_package(CUDAToolkit REQUIRED)
 # nvcc's host compiler may be an older GCC, whose C++ library must not be linked in place of ours.
-list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES INCLUDE REGEX cuda)
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX /gcc/)
 
 add_library(baleen-cuda STATIC ${PROJECT_SOURCE_DIR}/kernels/compiled/cuda.cu)
 add_library(baleen::cuda ALIAS baleen-cuda)

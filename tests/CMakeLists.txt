@@ -61,19 +61,22 @@ add_subdirectory(docs)
 add_subdirectory(embedding)
 
 # A target that only tells clang-tidy to read some files as one, so that it reads the library once.
-# Each file's main() gets a name of its own.
+
 function(baleen_lint_together name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${sources})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_UNIQUE_ID main)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 )
   target_include_directories(${name} PRIVATE .)
-  target_compile_options(${name} PRIVATE -Wno-return-type)
+  
   target_link_libraries(${name} PRIVATE baleen::baleen $<TARGET_NAME_IF_EXISTS:baleen::mpi>
                         $<TARGET_NAME_IF_EXISTS:baleen::http> $<TARGET_NAME_IF_EXISTS:baleen-cuda>)
 endfunction()
 
 baleen_lint_together(baleen-linted-programs fuzz/*.cpp embedding/*.cpp embedding/consumer/*.cpp
                      ${PROJECT_SOURCE_DIR}/examples/*.cpp ${PROJECT_SOURCE_DIR}/bench/*.cpp)
+# Each main() gets a name of its own, and so loses its leave to return nothing.
+set_target_properties(baleen-linted-programs PROPERTIES UNITY_BUILD_UNIQUE_ID main)
+target_compile_options(baleen-linted-programs PRIVATE -Wno-return-type)
 baleen_lint_together(baleen-linted-tests */*_test.cpp)
 target_link_libraries(baleen-linted-tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 target_compile_definitions(baleen-linted-tests PRIVATE BALEEN_COMPILED BALEEN_SOURCE="." BALEEN_TOOL="baleen"

@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/c/bridge.h>
 #include <arrow/table.h>
+#include <algorithm>
 
 #include <optional>
 
@@ -94,8 +95,8 @@ ImportedPiece import_piece(const Piece& piece, const ReadOptions& options) {
   for (int i = 0; i < parsed->num_columns(); ++i) {
     const std::string& name = parsed->field(i)->name();
     require(!result.table.contains(name), "two columns are named '", name, "'");
-    const bool as_text = is_among(name, options.as_text);
-    const bool is_amount = is_among(name, options.amounts);
+    const bool as_text = std::ranges::contains(options.as_text, name);
+    const bool is_amount = std::ranges::contains(options.amounts, name);
     require(!is_amount || !arrow::is_temporal(parsed->field(i)->type()->id()), "column '", name,
             "' must hold numbers, not times");
     Column column = import_column(name, *parsed->column(i), as_text);
@@ -114,8 +115,9 @@ ImportedPiece import_piece(const Piece& piece, const ReadOptions& options) {
         const std::string& word = column.levels()[values.size()];
         const std::string place = piece.place(
             std::ranges::find(column.codes(), values.size()) - column.codes().begin(), word);
-        require(!is_among(name, options.as_numbers), "column '", name, "' must hold numbers",
-                is_amount ? "" : " or times", ", but ", place, " has '", word.substr(0, 100),
+        require(!std::ranges::contains(options.as_numbers, name), "column '", name,
+                "' must hold numbers", is_amount ? "" : " or times", ", but ", place, " has '",
+                word.substr(0, 100),
                 "'; correct it, or give --decimal or --date-order if that is how it is written");
         result.first_words[name] = place;
       }

@@ -1,5 +1,6 @@
 #include "log_input.hpp"
 
+#include <algorithm>
 #include <iomanip>
 #include <map>
 
@@ -124,10 +125,10 @@ UserTable read_users(const InputFiles& inputs, const Recipe& recipe, const Argum
   for (const std::string& name : recipe.attributes) {
     ReadOptions& home =
         any_has_columns(install_files, arguments, {recipe.user, name}) ? users : events;
-    is_among(name, as_text) ? home.need_text({name}) : home.need({name});
+    std::ranges::contains(as_text, name) ? home.need_text({name}) : home.need({name});
   }
   for (const RowFilter& filter : recipe.filters) {
-    if (!is_among(filter.column, events.needed)) events.need_text({filter.column});
+    if (!std::ranges::contains(events.needed, filter.column)) events.need_text({filter.column});
   }
   WholeTable installs;
   if (has_installs)

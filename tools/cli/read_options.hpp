@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -47,9 +46,5 @@ struct ReadOptions {
     }
   }
 };
-
-inline bool is_among(const std::string& name, const std::vector<std::string>& names) {
-  return std::ranges::contains(names, name);
-}
 
 }  // namespace baleen::cli

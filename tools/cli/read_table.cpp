@@ -89,7 +89,8 @@ class TableReader {
     const bool is_first = !std::exchange(has_rows_, true);
     for (const Column& column : slot.piece.table.columns()) {
       const std::string& name = column.name();
-      if (!column.is_numeric() && !is_among(name, options.as_text)) options.as_text.push_back(name);
+      if (!column.is_numeric() && !std::ranges::contains(options.as_text, name))
+        options.as_text.push_back(name);
       if (slot.piece.first_words.contains(name))
         first_words.emplace(name,
                             message(slot.piece.first_words.at(name), " of ", slot.input->name()));
@@ -107,14 +108,14 @@ class TableReader {
       seen_.insert(name);
     }
     for (std::size_t i = 0; is_first && i < options.needed.size(); ++i) {
-      if (!is_among(options.needed[i], options.ignored)) add_column(options.needed[i]);
+      if (!std::ranges::contains(options.ignored, options.needed[i])) add_column(options.needed[i]);
     }
   }
 
   void add_column(const std::string& name) {
     if (!std::ranges::contains(columns, name, &Column::name))
-      columns.push_back(is_among(name, options.as_text) ? Column::of_categories(name)
-                                                        : Column::of_numbers(name));
+      columns.push_back(std::ranges::contains(options.as_text, name) ? Column::of_categories(name)
+                                                                     : Column::of_numbers(name));
   }
 
   static void append(Column& column, const std::vector<Slot>& slots) {

@@ -1,5 +1,6 @@
 // The commands that read a model: predict, evaluate, explain and models.
 
+#include <algorithm>
 #include <iomanip>
 #include <iostream>
 #include <numeric>
@@ -127,7 +128,7 @@ LabelledUsers read_labelled(const Model& model, const Arguments& arguments, Cons
     std::vector<std::string> as_text = category_names(model);
     if (arguments.cohorts.empty()) cohorts.emplace_back(kInstallWeek);
     for (const std::string& name : cohorts) {
-      if (name != kInstallWeek && !is_among(name, recipe.attributes) &&
+      if (name != kInstallWeek && !std::ranges::contains(recipe.attributes, name) &&
           model.source().find(name) < 0)
         recipe.attributes.push_back(name), as_text.push_back(name);
     }
@@ -138,7 +139,7 @@ LabelledUsers read_labelled(const Model& model, const Arguments& arguments, Cons
     ReadOptions reading = reading_for(model, arguments);
     reading.need_numbers({result.target});
     for (const std::string& name : cohorts) {
-      if (!is_among(name, reading.needed)) reading.need_text({name});
+      if (!std::ranges::contains(reading.needed, name)) reading.need_text({name});
     }
     result.table = read_table(inputs, reading).table;
     // Its tables hold users who have completed only shorter horizons.
@@ -161,7 +162,7 @@ void run_predict(const Arguments& arguments) {
   require(!arguments.contributions || model.trees() != nullptr,
           "only a model of trees gives contributions; train one with --model boost");
   const std::string id = arguments.id.empty() ? model.id : arguments.id;
-  require(!is_among(id, model.source().number_columns()), "column '", id,
+  require(!std::ranges::contains(model.source().number_columns(), id), "column '", id,
           "' cannot be the id: the model reads it as a number");
   const Cluster& cluster = *arguments.cluster;
   require(cluster.is_alone() || arguments.whales == 0 || !id.empty(),

@@ -54,7 +54,7 @@ WholeTable read_shard(InputFiles own, ReadOptions options, const Cluster& cluste
   if (read.table.rows() > 0 && !std::ranges::is_permutation(names, names_in(read.table)))
     read = read_table(own, options);
   for (const std::string& name : names_in(read.table))
-    require(is_among(name, names), own[0].name(), " has the column '", name,
+    require(std::ranges::contains(names, name), own[0].name(), " has the column '", name,
             "', which an earlier file lacks");
 
   // A column that is text anywhere is text everywhere, as it was written.
@@ -66,8 +66,8 @@ WholeTable read_shard(InputFiles own, ReadOptions options, const Cluster& cluste
 
   std::vector<Column> columns = std::move(read.table).release();
   for (std::size_t i = columns.size(); i < names.size(); ++i)
-    columns.push_back(is_among(names[i], texts) ? Column::of_categories(names[i])
-                                                : Column::of_numbers(names[i]));
+    columns.push_back(std::ranges::contains(texts, names[i]) ? Column::of_categories(names[i])
+                                                             : Column::of_numbers(names[i]));
   std::ranges::sort(columns, {},
                     [&](const Column& column) { return std::ranges::find(names, column.name()); });
   return {Table(std::move(columns)), std::move(read.first_words)};

@@ -52,7 +52,7 @@ inline Table read_training_table(const Arguments& arguments, Console& console) {
   reading.need_amounts({arguments.target, arguments.weight, arguments.exposure});
   reading.need_numbers({arguments.split_by_time});
   for (const std::string& name : reading.ignored)
-    require(!is_among(name, reading.needed), "column '", name,
+    require(!std::ranges::contains(reading.needed, name), "column '", name,
             "' cannot be ignored: another option names it");
   reading.need(reading.ignored);
   WholeTable read =

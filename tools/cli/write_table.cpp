@@ -82,7 +82,7 @@ class Slice {
 
   std::shared_ptr<arrow::Array> numbers(const Column& column) const {
     const std::span<const double> values = column.numbers().subspan(first_, rows_);
-    if (is_among(column.name(), options_.times))
+    if (std::ranges::contains(options_.times, column.name()))
       return built(
           arrow::TimestampBuilder(arrow::timestamp(arrow::TimeUnit::SECOND, is_text_ ? "" : "UTC"),
                                   arrow::default_memory_pool()),

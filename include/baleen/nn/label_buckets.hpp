@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ranges>
 #include <span>
 #include <vector>
 
@@ -44,7 +43,7 @@ class LabelBuckets {
       const Tensor bucket = sum(y > slice(own.tops(), 0, kBuckets - 1), -1, true);
       const Tensor place = clamp((y - own.bottoms()) / max(own.tops() - own.bottoms(), 1e-9), 0, 1);
       const Tensor place_errors =
-          equal(bucket, ranks(kBuckets)) * square(places(outputs, i) - place);
+          equal(bucket, ordinals(kBuckets)) * square(places(outputs, i) - place);
       total = total + equal(segment, rank_of(i)) *
                           (choice_errors(outputs, start_of(i), own.counts, bucket) +
                            sum(place_errors, -1, true));
@@ -95,10 +94,6 @@ class LabelBuckets {
   static int rank_of(int segment) { return segment == 0 ? 0 : segment + 1; }
   static int start_of(int segment) { return 2 * kSegments - 1 + segment * (3 * kBuckets - 1); }
 
-  static Tensor ranks(int count) {
-    return constant({count}, std::vector<float>(std::from_range, std::views::iota(0, count)));
-  }
-
   static Tensor places(const Tensor& outputs, int segment) {
     return sigmoid(slice(outputs, start_of(segment + 1) - kBuckets, start_of(segment + 1)));
   }
@@ -139,7 +134,7 @@ class LabelBuckets {
     const Tensor teaching =
         math::binary_cross_entropy(log(tails) - log1p(-tails), stop_gradient(sigmoid(twin)));
     return ordinal_errors(twin, rank) + sum(teaching, -1, true) -
-           sum(equal(rank, ranks(count)) * log_shares, -1, true);
+           sum(equal(rank, ordinals(count)) * log_shares, -1, true);
   }
 
   template <class Shares>

@@ -48,10 +48,14 @@ inline Tensor kl_divergence(const Tensor& logits, const Tensor& target) {
           -1));
 }
 
+/// The constant 0, 1, ..., count - 1.
+inline Tensor ordinals(int count) {
+  return constant({count}, std::vector<float>(std::from_range, std::views::iota(0, count)));
+}
+
 /// For each row, the binary cross-entropy of whether `rank` is above 0, 1, ...: one logit for each.
 inline Tensor ordinal_errors(const Tensor& logits, const Tensor& rank) {
-  const std::vector<float> ranks(std::from_range, std::views::iota(0, logits.shape()[-1]));
-  const Tensor is_above = rank > constant({logits.shape()[-1]}, ranks);
+  const Tensor is_above = rank > ordinals(logits.shape()[-1]);
   return sum(math::binary_cross_entropy(logits, is_above), -1, true);
 }
 

@@ -40,6 +40,7 @@ void summarize(const Series& series, Scope& scope, Frame& frame) {
 /// As Schema::read. The columns are a block long, whatever the number of rows.
 inline const Inputs& read_features(const Schema& schema, const LevelIndexes& levels,
                                    const Scope& given, Frame& frame) {
+  // Taken by value, it draws a false -Wdangling-reference from GCC 16.
   Scope scope = given;
   for (const DailySeries& series : schema.series) summarize(series, scope, frame);
   auto& inputs = frame.make<Inputs>();

@@ -81,6 +81,7 @@ class Shape {
 
   Shape inserting(int axis, int length) const {
     std::vector<int> longer = lengths_;
+    // insert() draws a false -Warray-bounds from GCC 16.
     longer.push_back(length);
     std::rotate(longer.begin() + axis, longer.end() - 1, longer.end());
     return Shape(std::move(longer));
