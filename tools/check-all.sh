@@ -17,13 +17,13 @@ test_in() {
   done
 }
 
-# The tests and kernels set their own optimisation. The tool gets none, so that it builds sooner.
+# The tests and kernels set their own optimisation. The rest gets little, so that it builds sooner.
 # Checks of scope would keep the kernels' sums out of registers, and slow them fifty times.
 check_asan() {
   local LIBRARY=("${LIBRARY[@]}" cli)
   test_in asan -DCMAKE_BUILD_TYPE=None \
     -DBALEEN_KERNEL_OPTIMIZATION='-O2;-fno-sanitize-address-use-after-scope' \
-    -DCMAKE_CXX_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+    -DCMAKE_CXX_FLAGS='-Og -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 }
 
 check_tsan() {

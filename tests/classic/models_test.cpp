@@ -50,8 +50,8 @@ TEST(Linear, PoissonRegressionFitsAPublishedTable) {
             generated(9, [](int i) { return std::array{63, 40, 47}[i % 3] / 3.0; }), 1e-6));
 }
 
-TEST(Linear, ThePenalisedGradientVanishesForEveryFamily) {
-  Table table = mixed_table(9000, 1);
+void expect_no_gradient(int levels) {
+  Table table = mixed_table(9000, 1, levels);
   table.add_numbers("w", generated(9000, [](int i) { return 1 + i % 4; }));
   Task task = kBlindTask;
   task.weight = "w";
@@ -76,6 +76,10 @@ TEST(Linear, ThePenalisedGradientVanishesForEveryFamily) {
     EXPECT_TRUE(learn(table, task, LinearOptions{family, 30}).predict(table) == means);
   }
 }
+
+TEST(Linear, ThePenalisedGradientVanishesForEveryFamily) { expect_no_gradient(6); }
+
+TEST(Linear, ItAlsoVanishesWhereAHessianServesSeveralSteps) { expect_no_gradient(400); }
 
 TEST(Linear, SeparableClassesAndBadTablesEndWell) {
   const Table table = Table()

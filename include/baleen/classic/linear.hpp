@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "baleen/classic/cholesky.hpp"
+#include "baleen/classic/curvature.hpp"
 #include "baleen/classic/linear_model.hpp"
 #include "baleen/cpu/kernels.hpp"
 #include "baleen/data/learn.hpp"
@@ -48,29 +48,35 @@ class Newton {
   }
 
   std::vector<double> minimize(std::vector<double> point) const {
-    constexpr int kMostSteps = 200;
+    constexpr int kMostHessians = 200;
+    // The more coefficients, the more gradients one Hessian is worth.
+    const int steps_a_hessian = 1 + static_cast<int>(size_) / 128;
     Quadratic here = expand(point, true);
-    std::optional<Cholesky> hessian;
+    std::optional<Curvature> curvature;
     double first_fall = 0;
-    for (int step = 0; step < kMostSteps; ++step) {
-      sample_.progress(1 - std::pow(0.7, step));
-      if (!here.hessian.empty()) hessian.emplace(std::move(here.hessian), size_, 1e-7);
-      const std::vector<double> direction = hessian->solve(here.gradient);
-      const double fall =
-          std::transform_reduce(direction.begin(), direction.end(), here.gradient.begin(), 0.0);
+    for (int step = 1; step <= kMostHessians * steps_a_hessian; ++step) {
+      sample_.progress(1 - std::pow(0.7, (step - 1.0) / steps_a_hessian));
+      if (!here.hessian.empty()) curvature.emplace(Cholesky(std::move(here.hessian), size_, 1e-7));
+      const std::vector<double> direction = curvature->solve(here.gradient);
+      const double fall = Curvature::dot(direction, here.gradient);
       require(std::isfinite(fall), "the regression cannot be fitted: the target '",
               sample_.labels.name, "' is too large");
       first_fall = std::max(first_fall, fall);
+
       if (fall <= 1e-13 * first_fall) break;
       // Near the answer the Hessian hardly changes, and in ridge regression it never does.
-      const bool renews =
-          !std::is_same_v<Objective, math::objective::Squared> && fall > 1e-5 * first_fall;
+      const bool renews = !std::is_same_v<Objective, math::objective::Squared> &&
+                          fall > 1e-5 * first_fall && step % steps_a_hessian == 0;
       for (double length = 1;; length /= 2) {
         if (length < 1e-9) return point;
         std::vector<double> tried = point;
-        for (std::size_t i = 0; i < size_; ++i) tried[i] -= length * direction[i];
+        Curvature::add(-length, direction, tried);
         Quadratic there = expand(tried, renews);
         if (!(there.loss <= here.loss + 1e-14 * std::abs(here.loss))) continue;
+        // Both differences point backwards, which BFGS does not mind.
+        Curvature::add(-1, tried, point);
+        Curvature::add(-1, there.gradient, here.gradient);
+        curvature->correct(std::move(point), std::move(here.gradient));
         here = std::move(there);
         point = std::move(tried);
         break;

@@ -17,9 +17,10 @@ class Histograms {
  public:
   Histograms(const Bins& bins, const FixedPoint& sums, ThreadPool& pool)
       : bins_(bins), sums_(sums), pool_(pool), starts_(bins.size()) {
-    // On a small table, taking bundles apart costs more than they save.
-    constexpr std::size_t kRowsForBundles = 20000;
-    deal(bins.rows < kRowsForBundles ? single_columns(bins) : shared_columns(bins));
+    // On a short table the work is in the bins, not the rows: taking bundles apart costs more than
+    // they save, and a narrow section's histograms stay in cache until they are searched.
+    constexpr std::size_t kShortTable = 20000;
+    bins.rows < kShortTable ? deal(single_columns(bins), 12) : deal(shared_columns(bins), 48);
     for (int feature = 0; feature < bins.size(); ++feature) {
       if (!bins.features[feature].is_narrow()) sections_.push_back({.features = {feature}});
     }
@@ -77,16 +78,19 @@ class Histograms {
     for (const Job& job : jobs) {
       const int parts = parts_of(job);
       if (parts == 1) continue;
-      pool_.run(slabs * parts, [&](int i, int /*thread*/) { fill(job, i % slabs, i / slabs); });
-      pool_.run(slabs, [&](int slab, int /*thread*/) { collect(job, slab); });
+      pool_.run(slabs * parts,
+                [&](int i, int /*thread*/) { fill(job, i / parts, i % parts, scratch_[i]); });
+      pool_.run(slabs, [&](int slab, int /*thread*/) {
+        collect(job, slab, std::span(scratch_).subspan(slab * parts, parts));
+      });
     }
     pool_.run(sections(), [&](int section, int thread) {
       for (const Job& job : jobs) {
         if (section >= slabs) {
           for (const int feature : sections_[section].used) fill_wide(job, feature);
         } else if (parts_of(job) == 1) {
-          fill(job, section, 0);
-          collect(job, section);
+          fill(job, section, 0, scratch_[thread]);
+          collect(job, section, {&scratch_[thread], 1});
         }
       }
       then(section, thread);
@@ -99,14 +103,13 @@ class Histograms {
         std::clamp<std::size_t>(job.rows.size() / kRowsForAPart, 1, most_parts_));
   }
 
-  void fill(const Job& job, int slab, int part) {
-    Section& section = sections_[slab];
+  void fill(const Job& job, int slab, int part, AlignedVector<Sums>& scratch) const {
+    const Section& section = sections_[slab];
     if (section.columns.empty()) return;
     const std::size_t parts = parts_of(job), first = job.rows.size() * part / parts,
                       end = job.rows.size() * (part + 1) / parts;
-    cpu::learner_kernels().fill(slabs_[slab].job(section.columns,
-                                                 job.rows.subspan(first, end - first), sums_,
-                                                 section.scratch[part].data()));
+    cpu::learner_kernels().fill(slabs_[slab].job(
+        section.columns, job.rows.subspan(first, end - first), sums_, scratch.data()));
   }
 
   /// In the order of the features, because each rank lays its sections out in its own way.
@@ -129,19 +132,17 @@ class Histograms {
     std::vector<int> features;
     std::vector<int> used{};
     std::vector<int> columns{};
-    /// For each part of the rows; all zero between builds.
-    std::vector<AlignedVector<Sums>> scratch{};
   };
 
   /// Threads take columns where there are enough, and else also parts of the rows.
-  void deal(const std::vector<Bundle>& columns) {
-    constexpr std::size_t kFewestColumns = 8, kMostColumns = 48;
+  void deal(const std::vector<Bundle>& columns, std::size_t most_columns) {
+    constexpr std::size_t kFewestColumns = 8;
     const std::size_t threads = pool_.threads();
     const std::size_t count =
         columns.size() < kFewestColumns * threads
             ? std::min<std::size_t>(columns.size(),
                                     std::max<std::size_t>(1, columns.size() / kFewestColumns))
-            : ((columns.size() - 1) / (kMostColumns * threads) + 1) * threads;
+            : ((columns.size() - 1) / (most_columns * threads) + 1) * threads;
     most_parts_ = count == 0 ? 1 : (threads - 1) / count + 1;
     for (std::size_t slab = 0; slab < count; ++slab) {
       std::vector<Bundle> own;
@@ -150,9 +151,11 @@ class Histograms {
         own.push_back(columns[k]);
         for (const Digit& digit : columns[k].digits) section.features.push_back(digit.feature);
       }
-      section.scratch.assign(most_parts_, AlignedVector<Sums>(own.size() * cpu::kHistogramStride));
       slabs_.emplace_back(std::move(own), bins_, pool_);
     }
+    const std::size_t widest = count == 0 ? 0 : slabs_[0].columns.size();
+    scratch_.assign(most_parts_ == 1 ? threads : count * most_parts_,
+                    AlignedVector<Sums>(widest * cpu::kHistogramStride));
   }
 
   void fill_wide(const Job& job, int feature) const {
@@ -162,14 +165,13 @@ class Histograms {
     for (const Row row : job.rows) own[binned.wide[row]] += sums_.of_rows()[row];
   }
 
-  void collect(const Job& job, int slab) {
-    const int parts = parts_of(job);
-    Section& section = sections_[slab];
+  void collect(const Job& job, int slab, std::span<AlignedVector<Sums>> parts) const {
+    const Section& section = sections_[slab];
     for (std::size_t k = 0; k < section.columns.size(); ++k) {
       const Bundle& column = slabs_[slab].columns[section.columns[k]];
-      Sums* joint = &section.scratch[0][k * cpu::kHistogramStride];
-      for (int part = 1; part < parts; ++part) {
-        Sums* more = &section.scratch[part][k * cpu::kHistogramStride];
+      Sums* joint = &parts[0][k * cpu::kHistogramStride];
+      for (AlignedVector<Sums>& part : parts.subspan(1)) {
+        Sums* more = &part[k * cpu::kHistogramStride];
         for (int value = 0; value < column.values; ++value)
           joint[value] += std::exchange(more[value], {});
       }
@@ -201,6 +203,8 @@ class Histograms {
   std::vector<Slab> slabs_;
   /// One for each slab, then one for each wide feature.
   std::vector<Section> sections_;
+  /// For each thread, or each part of each slab; all zero between builds.
+  std::vector<AlignedVector<Sums>> scratch_;
   std::vector<std::size_t> starts_;
   std::vector<int> used_;
   std::vector<Sums> message_;

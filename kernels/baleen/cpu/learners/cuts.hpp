@@ -85,14 +85,20 @@ BALEEN_KERNEL Cut best_cut(const CutJob& job, const CutRules& given_rules) {
         const Doubles rise = (above.prediction - below.prediction) * Doubles(rules.direction);
         gain = xsimd::select(rise < Doubles(0.0), Doubles(0.0), gain);
       }
-      if (!xsimd::any(gain >= floor)) continue;
-      alignas(64) double gains[kDoubleLanes];
-      xsimd::select(gain >= floor, gain, Doubles(0.0)).store_aligned(gains);
-      if (job.gains != nullptr) {
-        for (int lane = 0; lane < smaller(kDoubleLanes, length - at); ++lane)
-          job.gains[first + at + lane] += gains[lane];
+      const Doubles kept = xsimd::select(gain >= floor, gain, Doubles(0.0));
+      if (job.gains != nullptr && at + kDoubleLanes <= length) {
+        double* sums = job.gains + first + at;
+        (Doubles::load_unaligned(sums) + kept).store_unaligned(sums);
         continue;
       }
+      if (!xsimd::any(gain >= floor)) continue;
+      alignas(64) double gains[kDoubleLanes];
+      kept.store_aligned(gains);
+      if (job.gains != nullptr) {
+        for (int lane = 0; lane < length - at; ++lane) job.gains[first + at + lane] += gains[lane];
+        continue;
+      }
+
       for (int lane = 0; lane < kDoubleLanes; ++lane) {
         best.last = gains[lane] > best.gain ? first + at + lane : best.last;
         best.gain = gains[lane] > best.gain ? gains[lane] : best.gain;
