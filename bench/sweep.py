@@ -2,6 +2,7 @@
 
 import argparse
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -89,6 +90,7 @@ def time_families(title: str, names: list[str], folder: Path) -> None:
             tool_seconds("predict", model, file, "--out", folder / "scores.csv"),
         )
         rows.append([f"`{name}`", cell(*direct), cell(*own), cell(*by_tool), "", ""])
+        print(*rows[-1], file=sys.stderr)
         if name in PEERS:
             predict, fitting = timed(PEERS[name], features, labels)
             scoring = timed(predict, features)[1]
@@ -96,6 +98,7 @@ def time_families(title: str, names: list[str], folder: Path) -> None:
                 cell(fitting, scoring),
                 f"{fitting / own[0]:.1f}, {scoring / own[1]:.1f}",
             )
+            print("peer", *rows[-1][-2:], file=sys.stderr)
     print(f"### {title}\n\nArrow alone reads the file in {cell(reading)} s.\n")
     print_table(["Model", "Headers", "Compiled", "Tool", "Peer", "Ratio"], rows)
 
