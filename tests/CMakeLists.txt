@@ -61,13 +61,11 @@ add_subdirectory(docs)
 add_subdirectory(embedding)
 
 # A target that only tells clang-tidy to read some files as one, so that it reads the library once.
-
 function(baleen_lint_together name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${sources})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 )
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(${name} PRIVATE .)
-  
   target_link_libraries(${name} PRIVATE baleen::baleen $<TARGET_NAME_IF_EXISTS:baleen::mpi>
                         $<TARGET_NAME_IF_EXISTS:baleen::http> $<TARGET_NAME_IF_EXISTS:baleen-cuda>)
 endfunction()
